@@ -1,0 +1,1 @@
+"""Speed and accuracy against other tools: python -m benchmarks --help"""

@@ -1,0 +1,116 @@
+"""Timing ours beside a peer, turn about, in one run."""
+
+import os
+import subprocess
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+import spectra_pca as sp
+
+# A child inherits its parent's peak memory, so a small launcher stands between this process and the one measured.
+LAUNCHER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+@dataclass
+class Process:
+    """A whole Python process, with bytecode cached for both sides."""
+
+    arguments: list
+
+    def __call__(self, *launcher):
+        environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+        command = [*launcher, sys.executable, *map(str, self.arguments)]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def peak(self):
+        return int(self(sys.executable, "-c", LAUNCHER)) * (1 if sys.platform == "darwin" else 1024)
+
+
+def cli(*arguments):
+    return Process(["-m", "spectra_pca", *arguments])
+
+
+@dataclass
+class Row:
+    """`check` gets both results. `scale` multiplies the time of a peer that was given a share of the work."""
+
+    job: str
+    ours: Callable
+    peer_name: str
+    peer: Callable
+    check: Callable | None = None
+    scale: float = 1
+
+    def measure(self):
+        results, first = zip(*(timed(side) for side in (self.ours, self.peer)), strict=True)
+        if self.check:
+            self.check(*results)
+        del results
+        times = [[], []]
+        for _ in range(int(np.clip(3 / sum(first), 2, 5))):
+            for side, function in enumerate((self.ours, self.peer)):
+                if first[side] > 10:
+                    times[side].append(first[side])
+                    continue
+                time.sleep(0.15)  # lets the other side's BLAS threads stop spinning
+                times[side] += [timed(function)[1] for _ in range(int(np.clip(0.2 / first[side], 1, 10)))]
+        ours, peer = min(times[0]), min(times[1]) * self.scale
+        return f"| {self.job} | {seconds(ours)} | {peak(self.ours) / 1e6:.0f} | {self.peer_name} | {seconds(peer)} | {peer / ours:.1f} |"
+
+
+HEADER = "| Job | Ours | Peak MB | Peer | Its time | Ratio |\n| --- | --: | --: | --- | --: | --: |"
+
+
+def timed(function):
+    start = time.perf_counter()
+    return function(), time.perf_counter() - start
+
+
+def seconds(value):
+    return f"{value:.2f} s" if value >= 1 else f"{1000 * value:.3g} ms"
+
+
+def peak(function):
+    """Resident memory of a process; for a call, what it allocates beyond its input."""
+    if isinstance(function, Process):
+        return function.peak()
+    tracemalloc.start()
+    function()
+    size = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return size
+
+
+def close(ours, theirs, rtol=1e-6, atol=1e-9):
+    np.testing.assert_allclose(np.asarray(ours, float), np.asarray(theirs, float), rtol=rtol, atol=atol)
+
+
+@cache
+def munsell(step=5, start=380, end=780):
+    return sp.load("munsell-matt").loc[:, start:end:step].copy()
+
+
+def mixtures(real, count, dtype=float, order="C"):
+    """Return distinct, realistic spectra: random blends of two real ones, with a little noise."""
+    rng, values = np.random.default_rng(count), real.to_numpy()
+    blends = np.empty((count, values.shape[1]), dtype, order)
+    for start in range(0, count, 50_000):
+        size = min(50_000, count - start)
+        first, second = values[rng.integers(len(values), size=(2, size))]
+        share = rng.random((size, 1))
+        blends[start : start + size] = (share * first + (1 - share) * second) * rng.normal(1, 0.002, first.shape)
+    frame = pd.DataFrame(blends, columns=real.columns, copy=False)
+    frame.attrs["kind"] = real.attrs["kind"]
+    return frame

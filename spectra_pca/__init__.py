@@ -1,0 +1,62 @@
+"""Linear models of daylight and reflectance spectra.
+
+>>> import spectra_pca as sp
+>>> chips = sp.load("cie2017")
+>>> basis = sp.fit(chips, 6)
+>>> basis.approximate(chips).shape
+(99, 81)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .core.messages import SpectraError as SpectraError
+from .core.messages import quiet_imports as _quiet_imports
+
+if TYPE_CHECKING:
+    from . import plot as plot
+    from .basis.fitting import fit as fit
+    from .basis.linear import Basis as Basis
+    from .colorimetry.tristimulus import to_xyz as to_xyz
+    from .core.resampling import resample as resample
+    from .loaders.catalogue import datasets as datasets
+    from .loaders.front import load as load
+    from .loaders.metadata import metadata as metadata
+    from .reconstruction.curve import error_curve as error_curve
+    from .reconstruction.measures import errors as errors
+    from .reconstruction.targets import components_needed as components_needed
+    from .reports.main_job import report as report
+    from .storage.models import load_basis as load_basis
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that the command line starts at once.
+_SUBPACKAGES = ("plot",)
+_HOMES = {
+    "Basis": "basis.linear",
+    "components_needed": "reconstruction.targets",
+    "datasets": "loaders.catalogue",
+    "error_curve": "reconstruction.curve",
+    "errors": "reconstruction.measures",
+    "fit": "basis.fitting",
+    "load": "loaders.front",
+    "load_basis": "storage.models",
+    "metadata": "loaders.metadata",
+    "report": "reports.main_job",
+    "resample": "core.resampling",
+    "to_xyz": "colorimetry.tristimulus",
+}
+__all__ = ["SpectraError", *_HOMES, *_SUBPACKAGES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    with _quiet_imports():
+        module = import_module(f"{__name__}.{_HOMES.get(name, name)}")
+    globals()[name] = getattr(module, name) if name in _HOMES else module
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,69 @@
+"""Principal components: the leading eigenvectors of the covariance, under an inner product."""
+
+import numpy as np
+
+from ..core.grid import Array
+from ..core.messages import SpectraError, quiet_imports
+from .moments import Moments
+
+EPSILON = float(np.finfo(float).eps)
+# From this size, finding only the wanted eigenvectors pays for importing SciPy's LAPACK.
+_PARTIAL_FROM = 160
+
+
+def principal_axes(moments: Moments, root: Array, most: int, noise: float) -> tuple[Array, Array, Array]:
+    """Return up to `most` sums of squares, vectors and weighting vectors, largest first.
+
+    The inner product of two spectra is ``(x @ root) · (y @ root)``. A one-dimensional `root` is a
+    diagonal matrix. Axes whose sum of squares is rounding error, or under `noise`, are left out.
+    """
+
+    def measured(rows: Array, matrix: Array = root) -> Array:
+        return rows * matrix if matrix.ndim == 1 else rows @ matrix
+
+    if moments.factored:
+        # The spectra × spectra matrix has the same eigenvalues, and is the smaller.
+        deviations = measured(moments.spread)
+        squares, mixtures = _leading(deviations @ deviations.T, most, noise)
+        axes = np.linalg.qr((mixtures @ deviations).T)[0].T
+    else:
+        squares, axes = _leading(measured(measured(moments.spread).T), most, noise)
+
+    weights = measured(axes, root.T)
+    # The vectors are the regression of the spectra on their scores; for a diagonal root, simply this.
+    vectors = axes / root if root.ndim == 1 else moments.times(weights) / squares[:, None]
+    signs = np.sign(np.take_along_axis(vectors, _peaks(vectors), axis=1))
+    return squares, signs * vectors, signs * weights
+
+
+def _peaks(vectors: Array) -> Array:
+    """Find each vector's largest element; in a tie the first, so that rounding cannot flip a sign."""
+    size = np.abs(vectors)
+    peaks: Array = (size >= size.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1, keepdims=True)
+    return peaks
+
+
+def _leading(matrix: Array, most: int, noise: float) -> tuple[Array, Array]:
+    size = len(matrix)
+    if size >= _PARTIAL_FROM and most < size / 4:
+        with quiet_imports():
+            from scipy.linalg import eigh
+        values, vectors = eigh(matrix, subset_by_index=(size - most, size - 1), check_finite=False)
+    else:
+        values, vectors = np.linalg.eigh(matrix)
+    rank = min(most, np.count_nonzero(values > max(values[-1] * max(size, 16) * EPSILON, noise)))
+    return values[::-1][:rank], vectors.T[::-1][:rank]
+
+
+def require_rank(wanted: int | None, rank: int, moments: Moments) -> None:
+    """Refuse components that the data does not determine."""
+    if rank == 0:
+        raise SpectraError(
+            f"All {moments.count} spectra are equal (after any normalisation), so there is no variance to "
+            "describe. Give spectra that differ."
+        )
+    if wanted is not None and wanted > rank:
+        raise SpectraError(
+            f"Cannot fit {wanted} components: {moments.count} spectra of {moments.mean.size} bands have "
+            f"numerical rank {rank}. Ask for at most {rank}."
+        )

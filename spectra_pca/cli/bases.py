@@ -1,0 +1,143 @@
+"""Commands of the main job."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import spectra_pca as sp
+
+from ..core.files import require_writable
+from ..core.messages import note, printable
+from . import options as o
+from .app import command
+from .output import print_table
+
+
+@command
+def report(
+    source: o.OptionalSource = None,
+    *,
+    output: o.OutputFolder,
+    components: o.Count = None,
+    target: o.Target = None,
+    max_components: Annotated[int | None, Option(help="Where the error curve ends.")] = None,
+    folds: Annotated[int, Option(help="Folds for the held-out errors; 0 for none.")] = 5,
+    seed: o.Seed = 0,
+    force: o.Force = False,
+    reading: o.Reading,
+    fitting: o.Fitting,
+    colour: o.Colour,
+) -> None:
+    """Find how many components the data needs: a page, figures, errors.csv and basis.h5.
+
+    With no source, it analyses the embedded daylight and reflectances.
+    """
+    from ..reports.main_job import brief, run_report
+
+    spectra = reading.load(source) if source else None
+    page, analyses = run_report(
+        spectra,
+        output,
+        components,
+        overwrite=force,
+        target=target,
+        max_components=max_components,
+        folds=folds,
+        seed=seed,
+        **fitting.keywords(),
+        **colour.keywords(),
+    )
+    for analysis in analyses:
+        for table in (brief(analysis.curve), analysis.counts()):
+            print_table(table)
+            print()
+        print(printable(analysis.answer), end="\n\n")
+    note(f"Wrote {page}")
+
+
+@command
+def fit(
+    source: o.Source,
+    *,
+    output: o.OutputFile,
+    components: o.Count = None,
+    target: o.Target = None,
+    folds: o.Folds = None,
+    seed: o.Seed = 0,
+    scores: Annotated[bool, Option("--scores", help="Store each spectrum's scores too.")] = False,
+    force: o.Force = False,
+    reading: o.Reading,
+    fitting: o.Fitting,
+    colour: o.Colour,
+) -> None:
+    """Fit a basis of -n components, or of the fewest that meet --target, and save it as HDF5."""
+    if components is None and not target:
+        raise sp.SpectraError("Say how many components: -n 4, or --target 'delta_e_p95<1'.")
+    if not target and (folds or colour.illuminant):
+        raise sp.SpectraError("--folds and --illuminant say how a --target is measured. Give one, or leave them out.")
+    spectra, options = reading.load(source), fitting.keywords()
+    require_writable(output, overwrite=force, inputs=spectra.attrs.get("files", ()))
+    if target:
+        curve = sp.error_curve(
+            spectra, components, target=target, folds=folds, seed=seed, **options, **colour.keywords()
+        )
+        components = sp.components_needed(curve, target)
+        note(f"{components} components meet {target}. {conditions(curve.attrs)}")
+    basis = sp.fit(spectra, components, **options)
+    basis.save(output, scores=basis.project(spectra) if scores else None, overwrite=force)
+    print(basis)
+    note(f"Wrote {output}")
+
+
+@command
+def errors(
+    source: o.Source,
+    *,
+    components: o.Count = None,
+    folds: o.Folds = None,
+    seed: o.Seed = 0,
+    form: o.AsFormat = o.Format.table,
+    reading: o.Reading,
+    fitting: o.Fitting,
+    colour: o.Colour,
+) -> None:
+    """Print the error at each component count, up to -n (12 by default)."""
+    spectra = reading.load(source)
+    curve = sp.error_curve(spectra, components, folds=folds, seed=seed, **fitting.keywords(), **colour.keywords())
+    print_table(curve, form)
+    note(conditions(curve.attrs))
+
+
+@command
+def reconstruct(
+    basis_file: Annotated[Path, Argument(help="A saved basis.", show_default=False)],
+    source: o.OptionalSource = None,
+    *,
+    output: o.OutputFile,
+    components: o.Count = None,
+    force: o.Force = False,
+    reading: o.Reading,
+) -> None:
+    """Write a pseudo-dataset: the spectra of SOURCE as the basis rebuilds them, or else its stored scores."""
+    from ..storage.writers import save
+
+    require_writable(output, overwrite=force, inputs=[basis_file])
+    basis = sp.load_basis(basis_file)
+    basis = basis if components is None else basis.truncate(components)
+    if source:
+        spectra = basis.approximate(reading.load(source))
+    elif basis.scores is not None:
+        spectra = basis.reconstruct(basis.scores)
+    else:
+        raise sp.SpectraError(f"{basis_file} holds no scores. Give a SOURCE, or fit it again with --scores.")
+    save(spectra, output, overwrite=force)
+    note(f"Wrote {len(spectra):,} spectra to {output}")
+
+
+def conditions(attrs: dict[object, object]) -> str:
+    """Say how an error curve was measured."""
+    how = f"Held out, in {attrs['folds']} folds" if attrs["folds"] else "In sample"
+    colour = [str(attrs[key]) for key in ("illuminant", "observer") if key in attrs]
+    why = "they need 400–700 nm" if attrs["kind"] else "they need --kind"
+    return f"{how}; {'; '.join(colour) or f'no colour errors: {why}'}."

@@ -1,0 +1,104 @@
+"""Options that several commands take. Each has the name of the Python keyword that it sets."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import spectra_pca as sp
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+_SOURCE = "A data set's name (see `datasets`) or a file."
+Source = Annotated[str, Argument(help=_SOURCE, show_default=False)]
+OptionalSource = Annotated[str | None, Argument(help=_SOURCE, show_default=False)]
+OutputFile = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
+OutputFolder = Annotated[Path, Option("--output", "-o", help="The folder to write.", show_default=False)]
+Force = Annotated[bool, Option("--force", help="Replace existing outputs (never an input).")]
+Count = Annotated[int | None, Option("--components", "-n", help="The number of components.")]
+Target = Annotated[str | None, Option(help="Such as 'delta_e_p95<1' or 'variance>=0.99'.")]
+Folds = Annotated[int | None, Option(help="Measure on held-out spectra, in this many folds.")]
+Seed = Annotated[int, Option(help="For anything drawn at random.")]
+AsFormat = Annotated[Format, Option("--format", help="How to print the table.")]
+
+
+def option(panel: str, text: str, *names: str, **more: Any) -> Any:
+    return Option(*names, help=text, rich_help_panel=panel, show_default=False, **more)
+
+
+def numbers(text: str, form: str) -> tuple[float, ...]:
+    """Read numbers joined by colons; `form` shows how many."""
+    try:
+        values = tuple(float(part) for part in text.split(":"))
+    except ValueError:
+        values = ()
+    if not form.split("[")[0].count(":") < len(values) <= form.count(":") + 1:
+        raise sp.SpectraError(f"Cannot read {text!r}. Write it as {form}.")
+    return values
+
+
+def given(group: Any) -> dict[str, Any]:
+    """Return a group's options that were set, so that Python's defaults stand for the rest."""
+    return {name: value for name, value in vars(group).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: Annotated[str | None, option("Reading", "reflectance or light; needed for colour.")] = None
+    wavelengths: Annotated[str | None, option("Reading", "START:END:STEP in nm, for a file that has no grid.")] = None
+
+    def load(self, source: str) -> Any:
+        from ..core.grid import even_grid
+
+        options = given(self)
+        if self.wavelengths:
+            options["wavelengths"] = even_grid(*numbers(self.wavelengths, "START:END:STEP"))
+        return sp.load(source, **options)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    normalise: Annotated[str | None, option("Fitting", "A wavelength in nm (scaled to 100 there), l2 or none.")] = None
+    centre: Annotated[bool | None, option("Fitting", "Subtract the mean (the default).", "--centre/--no-centre")] = None
+    scaling: Annotated[str | None, option("Fitting", "unit (the default) or judd.")] = None
+    wavelength_range: Annotated[
+        str | None,
+        option("Fitting", "START:END in nm, or START:END:STEP to resample.", "--wavelength-range", "--range"),
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        options = given(self)
+        if self.normalise and self.normalise.lower() not in ("l2", "none"):
+            options["normalise"] = numbers(self.normalise, "a wavelength in nm, l2 or none")[0]
+        elif self.normalise:
+            options["normalise"] = self.normalise.lower()
+        if self.wavelength_range:
+            options["wavelength_range"] = numbers(self.wavelength_range, "START:END[:STEP]")
+        return options
+
+
+def light(text: str) -> Any:
+    """Return an illuminant's name, or the spectra in the file of that name."""
+    return sp.load(Path(text), kind="light") if Path(text).is_file() else text
+
+
+@dataclass(frozen=True)
+class Colour:
+    illuminant: Annotated[
+        list[str] | None,
+        option("Colour", "A name (D65 by default) or a file. Repeat it for the worst under several."),
+    ] = None
+    observer: Annotated[str | None, option("Colour", "2 (CIE 1931, the default) or 10 (CIE 1964).")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return {
+            "illuminant": [light(one) for one in self.illuminant or ()] or None,
+            "observer": self.observer,
+        }

@@ -1,0 +1,34 @@
+"""Printing: data on stdout, and users' text as text."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ..core.messages import printable
+from .options import Format
+
+
+def print_table(table: Any, form: Format = Format.table) -> None:
+    from ..storage.text import cell, csv_text
+
+    if form == Format.csv:
+        print(csv_text(table), end="")
+    elif form == Format.json:
+        plain = table.reset_index().astype(object)
+        print(json.dumps(plain.where(plain.notna(), None).to_dict("records"), indent=1))
+    else:
+        # Never wrapped or cut to the terminal's width: a clipped number is a wrong one.
+        columns = [[table.index.name or "", *map(str, table.index)]]
+        columns += [[str(name), *(cell(value, name) for value in values)] for name, values in table.items()]
+        columns = [[printable(text) for text in column] for column in columns]
+        numeric = [table.index.dtype.kind != "O", *(dtype.kind != "O" for dtype in table.dtypes)]
+        padded = [
+            [(text.rjust if right else text.ljust)(max(map(len, column))) for text in column]
+            for column, right in zip(columns, numeric, strict=True)
+        ]
+        print("\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)))
+
+
+def print_facts(facts: Mapping[str, Any]) -> None:
+    for label, text in facts.items():
+        print(f"{label:<14} {printable(text)}")

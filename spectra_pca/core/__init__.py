@@ -1,0 +1,1 @@
+"""Grids, blocks and files: what every other layer stands on."""

@@ -1,0 +1,82 @@
+"""Wavelength grids: checking them, and the width of spectrum that each band stands for."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .messages import SpectraError
+
+Array = NDArray[Any]
+
+MAX_BANDS = 20_000
+TOLERANCE = 1e-4  # nm; absorbs grids that passed through float32
+
+
+def as_grid(wavelengths: Any) -> Array:
+    """Return distinct, ascending wavelengths in nm as a read-only float array, or refuse."""
+    try:
+        grid = np.array(wavelengths, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise SpectraError(
+            f"Wavelengths must be numbers in nm ({error}). sp.load(frame) sets other columns aside."
+        ) from None
+    if grid.ndim != 1 or not 1 <= grid.size <= MAX_BANDS:
+        raise SpectraError(f"Give a flat list of 1 to {MAX_BANDS:,} wavelengths, not shape {grid.shape}.")
+    if not (np.isfinite(grid) & (grid > 0)).all():
+        raise SpectraError("Wavelengths must be positive, finite numbers in nm.")
+    if (np.diff(grid) <= 0).any():
+        values, counts = np.unique(grid, return_counts=True)
+        if counts.max() > 1:
+            raise SpectraError(f"Wavelength {values[counts.argmax()]:g} nm is repeated. Keep one, or average them.")
+        raise SpectraError("Wavelengths must ascend. Sort them, or pass the spectra through sp.load.")
+    grid.flags.writeable = False
+    return grid
+
+
+def even_grid(start: float, end: float, step: float) -> Array:
+    """Return start, start + step, … up to and including `end`."""
+    if not (step > 0 and 0 <= (end - start) / step < MAX_BANDS):
+        raise SpectraError(
+            f"{start:g}:{end:g}:{step:g} is no grid. Give start, end and a step for up to {MAX_BANDS:,} bands."
+        )
+    return as_grid(start + step * np.arange(int((end - start) / step + 1e-6) + 1))
+
+
+def step_of(grid: Array) -> float | None:
+    """Return the step of an even grid, and None for any other."""
+    steps = np.diff(grid)
+    return float(steps.mean()) if steps.size and np.ptp(steps) <= 2 * TOLERANCE else None
+
+
+def covers(grid: Array, start: float, end: float) -> bool:
+    return bool(grid[0] <= start + TOLERANCE and grid[-1] >= end - TOLERANCE)
+
+
+def within(grid: Array, start: float, end: float) -> Array:
+    """Mark the bands from `start` to `end`, both included."""
+    return (grid >= start - TOLERANCE) & (grid <= end + TOLERANCE)
+
+
+def describe(grid: Array) -> str:
+    step = step_of(grid)
+    return f"{grid[0]:g}–{grid[-1]:g} nm " + (f"at {step:.4g} nm" if step else f"in {grid.size} bands")
+
+
+def cells(grid: Array) -> tuple[Array, Array]:
+    """Return each band's lower and upper edge: halfway to its neighbours, mirrored at the ends."""
+    steps = np.diff(grid) if grid.size > 1 else np.full(1, TOLERANCE)
+    if steps.size >= 5:
+        # A hole in a steady grid is bands taken out; its neighbours do not stand for it.
+        around = np.stack([steps[:-4], steps[1:-3], steps[3:-1], steps[4:]])
+        hole = (steps[2:-2] > 1.5 * around.max(0)) & (around.max(0) < 1.2 * around.min(0))
+        steps[2:-2] = np.where(hole, around.mean(0), steps[2:-2])
+    halves = np.concatenate([steps[:1], steps, steps[-1:]]) / 2
+    return grid - halves[: grid.size], grid + halves[1 : grid.size + 1]
+
+
+def band_weights(grid: Array) -> Array:
+    """Return band widths over their mean: the inner product, exactly 1 on an even grid."""
+    lower, upper = cells(grid)
+    widths: Array = upper - lower
+    return np.ones(grid.size) if np.ptp(widths) <= 2 * TOLERANCE else widths / float(widths.mean())

@@ -1,0 +1,64 @@
+"""What the package says to its user: errors, notes, and nothing else."""
+
+import logging
+import warnings
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+from numbers import Integral
+from typing import Any
+
+LOG = logging.getLogger("spectra_pca")
+
+
+class SpectraError(ValueError):
+    """Bad input. The message names the file, sample or wavelength, and the remedy.
+
+    >>> import spectra_pca as sp
+    >>> sp.fit(sp.load("colorchecker"), 30)
+    Traceback (most recent call last):
+    spectra_pca.core.messages.SpectraError: Cannot fit 30 components: ... rank 23...
+    """
+
+
+class BadSpectrumError(SpectraError):
+    """A fault in one row of a block. Whoever holds the names adds the sample's."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(row, problem)
+        self.row, self.problem = row, problem
+
+    def __str__(self) -> str:
+        return f"Spectrum {self.row} {self.problem}"
+
+
+def note(text: str) -> None:
+    """Tell the user of a decision made for them; unconfigured logging prints it to stderr."""
+    LOG.warning(text)
+
+
+def listing(items: Iterable[Any], most: int = 12) -> str:
+    """Quote the first few items."""
+    quoted = [repr(str(item)) for item in items]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+
+
+def require_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    """Refuse a value that is not among the choices, listing them."""
+    if not isinstance(value, str) or value not in choices:
+        raise SpectraError(f"Unknown {name} {value!r}. Choose from {listing(choices, 80)}.")
+
+
+def require_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse anything but a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise SpectraError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def quiet_imports() -> AbstractContextManager[Any]:
+    """Undo the warning filters that NumPy, SciPy and others install on import."""
+    return warnings.catch_warnings()
+
+
+def printable(text: Any) -> str:
+    """Spell out control characters, so that a user's text cannot drive a terminal."""
+    return "".join(c if c.isprintable() or c == "\xa0" else repr(c)[1:-1] for c in str(text))

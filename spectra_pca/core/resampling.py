@@ -1,0 +1,112 @@
+"""Moving spectra between wavelength grids."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .frames import require_finite, spectra_frame
+from .grid import TOLERANCE, Array, as_grid, cells, covers, describe
+from .messages import SpectraError
+from .parallel import slices
+from .source import as_source
+
+# The matrix is banded, so it is kept as dense strips of this many target bands.
+_STRIP = 64
+
+
+class Resampler:
+    """The linear map from one grid to another, built once and applied to blocks of spectra."""
+
+    def __init__(self, source: Array, target: Array) -> None:
+        if not covers(source, target[0], target[-1]):
+            raise SpectraError(
+                f"The spectra span {describe(source)}, which does not cover {describe(target)}. "
+                "Nothing is extrapolated: narrow the range to what was measured."
+            )
+        self.target = target
+        first = int(np.searchsorted(source, target[0] - TOLERANCE))
+        self.run = slice(first, first + target.size)
+        run = source[self.run]
+        same = run.size == target.size and np.abs(run - target).max() <= TOLERANCE
+        self.strips = [] if same else _strips(source, target)
+
+    def __call__(self, values: Array) -> Array:
+        """Map (spectra, source bands) to (spectra, target bands). A target that draws on NaN is NaN."""
+        if not self.strips:
+            return values[:, self.run]
+        result = np.empty((len(values), self.target.size))
+        for sources, targets, matrix in self.strips:
+            part = values[:, sources]
+            product = part @ matrix
+            if not np.isfinite(product.sum()):
+                product = np.where(np.isfinite(part), part, 0) @ matrix
+                product[np.isnan(part) @ (matrix > 0)] = np.nan
+                product[np.isinf(part) @ (matrix > 0)] = np.inf
+            result[:, targets] = product
+        return result
+
+    def matrix(self, bands: int) -> Array:
+        """Return the map as one dense matrix, shape (source bands, target bands)."""
+        dense = np.zeros((bands, self.target.size))
+        for sources, targets, matrix in self.strips or [(self.run, slice(None), np.eye(self.target.size))]:
+            dense[sources, targets] = matrix
+        return dense
+
+
+def _strips(source: Array, target: Array) -> list[tuple[slice, slice, Array]]:
+    target = target.clip(source[0], source[-1])
+    source_lower, source_upper = cells(source)
+    lower, upper = cells(target)
+    left = np.searchsorted(source, target + TOLERANCE).clip(1, source.size - 1) - 1
+    span = source[left + 1] - source[left]
+    along = (target - source[left]) / span
+    along = np.where(np.abs(along - along.round()) * span <= TOLERANCE, along.round(), along)
+    coarser = upper - lower > (source_upper - source_lower)[left + (along > 0.5)] + TOLERANCE
+    lower, upper = lower.clip(source[0], None), upper.clip(None, source[-1])
+
+    strips = []
+    for targets in slices(target.size, _STRIP):
+        first = min(left[targets][0], np.searchsorted(source_upper, lower[targets][0]))
+        last = max(left[targets][-1] + 2, np.searchsorted(source_lower, upper[targets][-1]))
+        bands = np.arange(first, last)[:, None]
+        overlap = np.minimum(source_upper[bands], upper[targets]) - np.maximum(source_lower[bands], lower[targets])
+        overlap[overlap < 1e-9] = 0
+        linear = (bands == left[targets]) * (1 - along[targets]) + (bands == left[targets] + 1) * along[targets]
+        matrix = np.where(coarser[targets] & overlap.any(axis=0), overlap, linear)
+        strips.append((slice(first, last), targets, matrix / matrix.sum(axis=0)))
+    return strips
+
+
+def resample(spectra: pd.DataFrame, wavelengths: Any) -> pd.DataFrame:
+    """Put spectra on another wavelength grid.
+
+    Where the new grid is coarser, a band is the mean of the spectrum over its width, so area is
+    conserved and narrow lines keep their power. Elsewhere it is interpolated linearly. Neither
+    overshoots, nothing is extrapolated, and a band that draws on a missing value is missing.
+
+    Parameters
+    ----------
+    spectra : DataFrame, shape (spectra, bands)
+    wavelengths : array_like, shape (new bands,)
+        Ascending, in nm, within the range of `spectra`.
+
+    Returns
+    -------
+    DataFrame, shape (spectra, new bands)
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.resample(sp.load("colorchecker"), range(400, 701, 10)).shape
+    (24, 31)
+    """
+    source = as_source(spectra)
+    resampler = Resampler(source.grid, as_grid(wavelengths))
+
+    def block(values: Array) -> Array:
+        result = resampler(values).astype(float, copy=False)
+        require_finite(result, resampler.target, allow_missing=True)
+        return result
+
+    return spectra_frame(source.rows(block), resampler.target, source.names, source.attrs)

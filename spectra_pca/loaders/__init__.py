@@ -1,0 +1,1 @@
+"""From catalogue names and files to frames of spectra."""

@@ -1,0 +1,116 @@
+"""The data sets known by name. datasets/catalogue.toml describes them, and their quirks."""
+
+import operator
+import tomllib
+from dataclasses import replace
+from functools import cache, reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..colorimetry import tables
+from ..core.files import packaged
+from ..core.grid import describe, even_grid, within
+from ..core.messages import quiet_imports
+from .download import cache_folder, fetch
+from .table import Table, settle
+
+Entry = dict[str, Any]
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    listed = tomllib.loads(packaged("catalogue.toml").read_text(encoding="utf-8"))
+    return {name: {"name": name, **entry} for name, entry in listed.items()}
+
+
+def datasets() -> pd.DataFrame:
+    """List the data sets that `load` knows by name, with their terms and citations.
+
+    ``status`` is ``embedded``, ``cached``, or ``download`` for one that is fetched on first use.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.datasets().loc["daylight", ["kind", "spectra", "status"]].tolist()
+    ['light', 1749, 'embedded']
+    """
+    table = pd.DataFrame(entries().values()).set_index("name")
+    table["grid"] = [describe(even_grid(*entry["grid"])) for entry in entries().values()]
+    table["status"] = [
+        "embedded" if "url" not in entry else "cached" if (cache_folder() / entry["file"]).exists() else "download"
+        for entry in entries().values()
+    ]
+    return table[["kind", "spectra", "grid", "status", "description", "citation", "terms"]]
+
+
+def load_entry(entry: Entry) -> pd.DataFrame:
+    """Load a catalogued set, corrected as its entry says."""
+    table = _LAYOUTS[entry["layout"]](entry)
+    grid = even_grid(*entry.get("file_grid", entry["grid"]))
+    measured, kept = within(grid, *entry["grid"][:2]), slice(entry["spectra"])
+    table = replace(
+        table,
+        values=table.values[kept, measured].astype(float),
+        wavelengths=grid[measured],
+        names=None if table.names is None else table.names[kept],
+        scale=entry.get("scale", 1),
+    )
+    frame = settle(table, kind=entry["kind"])
+    frame.attrs.update(source=entry["name"], citation=entry["citation"])
+    frame.attrs.setdefault("units", "fraction" if entry["kind"] == "reflectance" else "spectral power, as published")
+    if "file" in entry:
+        frame.attrs["files"] = (str(cache_folder() / entry["file"] if "url" in entry else _path(entry)),)
+    return frame
+
+
+def _path(entry: Entry) -> Path:
+    return fetch(entry["file"], entry["url"], entry["sha256"]) if "url" in entry else packaged(entry["file"])
+
+
+def _colour_science(entry: Entry) -> Table:
+    _, values, names = tables.reflectances(entry["name"])
+    return Table(values, names=names)
+
+
+def _npz(entry: Entry) -> Table:
+    with np.load(_path(entry)) as arrays:
+        return Table(arrays["spectra"], names=arrays["names"])
+
+
+def _matlab(entry: Entry) -> Table:
+    with quiet_imports():
+        from scipy.io import loadmat
+    contents: Any = loadmat(_path(entry), simplify_cells=True)
+    parts = {name.split(".")[-1]: reduce(operator.getitem, name.split("."), contents).T for name in entry["variables"]}
+    values = np.concatenate(list(parts.values()))
+    if len(parts) > 1:
+        groups = [group for group, part in parts.items() for _ in part]
+        names = [f"{group} {i + 1}" for group, part in parts.items() for i in range(len(part))]
+        return Table(values, names=names, metadata={"group": groups})
+    labels = contents.get(entry.get("labels"), [])
+    return Table(values, names=[str(one["label"] if isinstance(one, dict) else one).strip() for one in labels] or None)
+
+
+def _spitschan(entry: Entry) -> Table:
+    path = _path(entry)
+    times = pd.read_csv(path, header=None, nrows=1).iloc[0].tolist()
+    numbers = np.loadtxt(path, delimiter=",", skiprows=1)
+    about = dict(zip(("day", "solar_elevation", "lunar_elevation", "moon_fraction"), numbers[:4], strict=True))
+    return Table(numbers[4:].T, names=times, metadata=about)
+
+
+def _delimited(entry: Entry) -> Table:
+    frame: Any = pd.read_csv(_path(entry), header=None, **entry["read_csv"])
+    return Table(frame.iloc[:, -even_grid(*entry["grid"]).size :].to_numpy(), names=frame.index)
+
+
+_LAYOUTS = {
+    "colour-science": _colour_science,
+    "npz": _npz,
+    "matlab": _matlab,
+    "spitschan": _spitschan,
+    "delimited": _delimited,
+}

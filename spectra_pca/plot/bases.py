@@ -1,0 +1,111 @@
+"""Figures of a basis."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..basis.linear import Basis
+from ..core.messages import SpectraError
+from .style import BLUE, GREY, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, quantity, series
+
+_POINTS = 5000
+
+
+def mean(basis: Basis, *, ax: Axes | None = None) -> Axes:
+    """Draw the mean spectrum.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.plot.mean(sp.fit(sp.load("colorchecker"), 3)).get_ylabel()
+    'Reflectance'
+    """
+    ax = axes(ax, WAVELENGTH, quantity(basis.provenance.kind, basis.provenance.normalise))
+    ax.plot(
+        basis.wavelengths,
+        basis.mean,
+        color=INK,
+        label="mean" if basis.provenance.centre else "no mean: uncentred",
+    )
+    ax.update_datalim([(basis.wavelengths[0], 0)])
+    legend(ax, above=True)
+    return ax
+
+
+def vectors(basis: Basis, *, most: int = 6, ax: Axes | None = None) -> Axes:
+    """Draw the first vectors, up to `most` of them.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.plot.vectors(sp.fit(sp.load("colorchecker"), 3)).get_legend_handles_labels()[1]
+    ['V1', 'V2', 'V3']
+    """
+    ax = axes(ax, WAVELENGTH, "Vector")
+    ax.axhline(0, color=GREY, linewidth=0.6)
+    for index, vector in enumerate(basis.vectors.to_numpy()[:most]):
+        ax.plot(basis.wavelengths, vector, label=f"V{index + 1}", **series(index))
+    legend(ax, above=True, columns=6, handlelength=1.8)
+    return ax
+
+
+def variance(basis: Basis, *, ax: Axes | None = None) -> Axes:
+    """Draw each component's share of the variance, and the share still unexplained, in percent.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.plot.variance(sp.fit(sp.load("colorchecker"), 8)).get_yscale()
+    'log'
+    """
+    ax = count_axes(ax, "Share of variance (%)")
+    left = 100 * (1 - basis.variance_ratio.cumsum())
+    ax.bar(
+        basis.components,
+        100 * basis.variance_ratio,
+        color=BLUE,
+        label="explained by this component",
+        log=True,
+    )
+    ax.plot(
+        basis.components[left > 1e-9],
+        left[left > 1e-9],
+        "o-",
+        color=VERMILION,
+        ms=4,
+        label="still unexplained",
+    )
+    ax.yaxis.set_major_formatter("{x:g}")
+    legend(ax, above=True, columns=2)
+    return ax
+
+
+def scores(basis: Basis, spectra: Any, *, components: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Axes:
+    """Scatter up to 5000 spectra's scores, with the principal axes drawn two standard deviations long.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> chips = sp.load("cie2017")
+    >>> sp.plot.scores(sp.fit(chips, 3), chips).get_xlabel()
+    'Score 1'
+    """
+    if not set(components) <= set(basis.components):
+        raise SpectraError(f"The basis has components 1 to {basis.n_components}, not {components}.")
+    points = basis.project(spectra)[list(components)].to_numpy()
+    ax = axes(ax, *(f"Score {component}" for component in components))
+    shown = points[:: -(-len(points) // _POINTS)]
+    size = float(np.clip(6000 / len(shown), 4, 20))
+    ax.scatter(shown[:, 0], shown[:, 1], s=size, color=BLUE, alpha=0.5, linewidths=0, rasterized=True)
+    if len(points) > 1:
+        centre = points.mean(axis=0)
+        spreads, directions = np.linalg.eigh(np.cov(points.T))
+        for spread, direction in zip(spreads, directions.T, strict=True):
+            reach = 2 * np.sqrt(max(spread, 0)) * direction
+            arrow = {"arrowstyle": "<|-|>", "color": VERMILION, "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
+            ax.annotate("", centre + reach, centre - reach, arrowprops=arrow)
+            ax.update_datalim([centre - reach, centre + reach])
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.autoscale_view()
+    return ax

@@ -1,0 +1,130 @@
+"""Error against component count."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import pandas as pd
+
+from ..basis.fitting import gather, solve
+from ..basis.linear import Basis
+from ..basis.moments import Moments
+from ..basis.plan import Plan, make_plan
+from ..colorimetry.viewing import Viewing, viewing
+from ..core.grid import Array
+from ..core.messages import SpectraError
+from .folds import Folds, TooFewError
+from .kernel import NestedErrors
+from .measures import measure_names
+from .tally import Tally
+from .targets import first_meeting
+
+DEFAULT_COUNTS = 12
+
+
+def error_curve(
+    spectra: Any,
+    max_components: int | None = None,
+    *,
+    folds: int | None = None,
+    target: str | None = None,
+    illuminant: Any = None,
+    observer: str | int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> pd.DataFrame:
+    """Measure reconstruction error at each component count.
+
+    Parameters
+    ----------
+    spectra : DataFrame or array, shape (spectra, bands)
+    max_components : int, optional
+        By default 12, or the rank of the data if that is less.
+    folds : int, optional
+        Measure each spectrum with a basis fitted to the other folds. Exact duplicates share a fold.
+    target : str, optional
+        Without `max_components`, go on past 12 until this is met; see `components_needed`.
+    illuminant, observer
+        As in `errors`; D65 and the CIE 1931 2° observer by default.
+    seed : int
+        Draws the folds.
+    **options
+        Those of `fit`, such as ``kind``, ``normalise`` and ``wavelengths``.
+
+    Returns
+    -------
+    DataFrame, one row for each count from 1
+        ``variance`` is the cumulative fraction explained. The other columns summarise the measures
+        of `errors`: ``rmse_``, ``delta_e_`` and ``delta_uv_`` with ``mean``, ``median``, ``p95``
+        and ``max``, and ``gfc_`` with ``mean``, ``median``, ``p05`` and ``min``. RMSE is on the
+        normalised scale where there is one. ``attrs`` names the illuminant and the observer.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> curve = sp.error_curve(sp.load("cie2017"), 8, folds=5)
+    >>> bool(curve.loc[8, "delta_e_mean"] < 1 < curve.loc[3, "delta_e_mean"])
+    True
+    """
+    plan = make_plan(spectra, **options)
+    view = viewing(plan.grid, plan.about.kind, illuminant, observer)
+    split = None if folds is None else Folds.of(plan.source, folds, seed)
+    return curve_to_target(plan, view, split, max_components, target)
+
+
+def curve_to_target(
+    plan: Plan, view: Viewing | None, folds: Folds | None, counts: int | None, target: str | None
+) -> pd.DataFrame:
+    """Return the curve to `counts`, or else one long enough to meet the target if any can."""
+    most = DEFAULT_COUNTS
+    while True:
+        curve = measure_curve(plan, view, folds, counts, most)
+        if counts or not target or len(curve) < most or first_meeting(curve, target):
+            return curve
+        most *= 2
+
+
+def measure_curve(plan: Plan, view: Viewing | None, folds: Folds | None, counts: int | None, most: int) -> pd.DataFrame:
+    """Return the curve to exactly `counts`, or else as far as the data allows, up to `most`."""
+    if folds is None:
+        measure = _measurer(plan, view, solve(plan, gather(plan), counts, most))
+    else:
+        measure = _held_out(plan, view, folds, counts, most)
+    curve = plan.source.reduce(measure, Tally.merge).frame(measure_names(view), plan.grid.size)
+    curve.attrs.update(view.conditions if view else {}, kind=plan.about.kind, folds=folds and folds.edges.size + 1)
+    return curve
+
+
+def _measurer(plan: Plan, view: Viewing | None, basis: Basis) -> Callable[[Array], Tally]:
+    prepare = plan.prepare
+    kernel = NestedErrors(basis.model, plan.grid, prepare.widths, view)
+    return lambda values: Tally.of(*kernel(*prepare.with_units(values)))
+
+
+def _held_out(
+    plan: Plan, view: Viewing | None, folds: Folds, counts: int | None, most: int
+) -> Callable[[Array], Tally]:
+    """Gather each fold's moments in one pass; a fold's basis comes from merging all the others."""
+    prepare, factored = plan.prepare, plan.factored
+
+    def gather_folds(values: Array) -> dict[int, Moments]:
+        return dict(folds.each(values, lambda _, part: Moments.of(prepare(part), prepare.grid, factored=factored)))
+
+    def merge(left: dict[int, Moments], right: dict[int, Moments]) -> dict[int, Moments]:
+        return left | right | {fold: left[fold].merge(right[fold]) for fold in left.keys() & right.keys()}
+
+    moments = plan.source.reduce(gather_folds, merge)
+    if len(moments) < 2:
+        raise TooFewError("The spectra are too nearly all duplicates to hold any out. Leave out folds.")
+    bases = {}
+    for fold in moments:
+        training = reduce(Moments.merge, (part for other, part in sorted(moments.items()) if other != fold))
+        try:
+            bases[fold] = solve(plan, training, counts, most)
+        except SpectraError as error:
+            raise TooFewError(f"With one fold held out: {error}") from None
+    fewest = min(basis.n_components for basis in bases.values())
+    measurers = {fold: _measurer(plan, view, basis.truncate(fewest)) for fold, basis in bases.items()}
+    return lambda values: reduce(
+        Tally.merge, (tally for _, tally in folds.each(values, lambda fold, part: measurers[fold](part)))
+    )

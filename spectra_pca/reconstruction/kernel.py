@@ -1,0 +1,102 @@
+"""Errors at every component count, straight from the scores: no spectrum is rebuilt.
+
+With d = x − mean, scores s and vectors V, the reconstruction from k components is
+mean + Σ_{j≤k} s_j V_j. Its length, its product with x, its distance from x and its colours are
+all sums over j ≤ k of terms in s, V·d and V·V, so one cumulative sum gives every k.
+"""
+
+import numpy as np
+
+from ..basis.linear import Model
+from ..colorimetry.viewing import Viewing
+from ..core.frames import require_finite_sums
+from ..core.grid import Array
+from ..core.parallel import slices
+from .measures import PAIRS, colour_measures, measure_names, spectral_measures
+
+_CACHED_VALUES = 1 << 17
+
+
+class NestedErrors:
+    """The error kernel of a linear basis whose first k vectors are its k-component model."""
+
+    def __init__(self, model: Model, grid: Array, widths: Array, view: Viewing | None) -> None:
+        self.model, self.grid, self.view = model, grid, view
+        self.root = np.sqrt(widths) if np.ptp(widths) else None
+        self.widths, self.counts = widths, len(model.vectors)
+        weighted = model.vectors * widths
+        gram = weighted @ model.vectors.T
+        # Row j takes the scores to (2 Σ_{i<j} s_i V_i + s_j V_j) · V_j, by which |Σ s V|² grows with s_j.
+        self.growth = 2 * np.tril(gram) - np.diag(gram.diagonal())
+        self.along_mean = (weighted @ model.mean)[:, None]
+        self.mean_squared = model.mean**2 @ widths
+        self.running = np.tri(self.counts)
+        # For PCA the weights are the weighted vectors, up to scale, which spares half of the product.
+        self.scale = gram.diagonal()[:, None]
+        self.orthogonal = np.allclose(model.weights * self.scale, weighted, rtol=1e-13, atol=0)
+        rows = [model.weights, *([] if self.orthogonal else [weighted]), (model.mean * widths)[None]]
+        if view:
+            to_colours = view.weights.reshape(-1, grid.size)
+            rows.append(to_colours)
+            self.mean_colours = (to_colours @ model.mean)[:, None]
+            self.colour_steps = (to_colours @ model.vectors.T)[:, None] * self.running
+        self.matrix = np.vstack(rows)
+
+    def __call__(self, prepared: Array, units: Array | None) -> tuple[Array, float]:
+        """Return the measures (measures, counts, spectra), and the sum of squares about the mean."""
+        result = np.empty((len(measure_names(self.view)), self.counts, len(prepared)))
+        products, lengths = self._products(prepared)
+        k, total = self.counts, float(lengths.sum())
+        scores = products[:k]
+        along = scores * self.scale if self.orthogonal else products[k : 2 * k]
+        rest = products[k if self.orthogonal else 2 * k :]
+        for rows in slices(len(prepared), PAIRS // k):
+            result[:2, :, rows] = self._spectral(
+                prepared[rows], scores[:, rows], along[:, rows], rest[0, rows], lengths[rows]
+            )
+        if self.view:
+            for rows in slices(len(prepared), PAIRS // (k * self.view.weights.shape[1])):
+                shape = (3, -1, 1, rows.stop - rows.start)
+                original = (rest[1:, rows] + self.mean_colours).reshape(shape)
+                rebuilt = (self.colour_steps.reshape(-1, k) @ scores[:, rows]).reshape(3, -1, k, shape[-1])
+                rebuilt += self.mean_colours.reshape(3, -1, 1, 1)
+                own = None if units is None else units[rows]
+                for into, values in zip(
+                    result[2:], colour_measures(self.view, original, rebuilt, own, rows.start), strict=True
+                ):
+                    into[:, rows] = values
+        return result, total
+
+    def _products(self, prepared: Array) -> tuple[Array, Array]:
+        """Read the spectra once: every linear function of d that is needed, and |d|²."""
+        products, lengths = np.empty((len(self.matrix), len(prepared))), np.empty(len(prepared))
+        for rows in slices(len(prepared), _CACHED_VALUES // self.grid.size):
+            deviations = prepared[rows] - self.model.mean
+            np.matmul(self.matrix, deviations.T, out=products[:, rows])
+            if self.root is not None:
+                deviations *= self.root
+            np.einsum("ij,ij->i", deviations, deviations, out=lengths[rows])
+        require_finite_sums(lengths, prepared, self.grid)
+        return products, lengths
+
+    def _spectral(self, prepared: Array, scores: Array, along: Array, on_mean: Array, lengths: Array) -> list[Array]:
+        model_squared = self.running @ (scores * (self.growth @ scores))
+        with_deviation = self.running @ (scores * along)
+        with_mean = self.running @ (scores * self.along_mean)
+        residual = lengths - 2 * with_deviation + model_squared
+        original = lengths + 2 * on_mean + self.mean_squared
+        rebuilt = model_squared + 2 * with_mean + self.mean_squared
+        product = with_deviation + with_mean + (on_mean + self.mean_squared)
+
+        # The sums cancel for a nearly perfect fit, or a spectrum far dimmer than the mean: redo those few.
+        dim = np.minimum(original, rebuilt.min(axis=0)) < 1e-6 * self.mean_squared
+        doubtful = np.flatnonzero((residual[-1] < 1e-8 * lengths) | dim)
+        if doubtful.size:
+            x = prepared[doubtful].astype(float)
+            y = np.tile(self.model.mean, (doubtful.size, 1))
+            original[doubtful] = x**2 @ self.widths
+            for j, vector in enumerate(self.model.vectors):
+                y += scores[j, doubtful, None] * vector
+                for sums, terms in ((residual, (x - y) ** 2), (rebuilt, y**2), (product, x * y)):
+                    sums[j, doubtful] = terms @ self.widths
+        return spectral_measures(residual, original, rebuilt, product, self.grid.size)

@@ -1,0 +1,1 @@
+"""Folders of figures, tables and one HTML page."""

@@ -1,0 +1,28 @@
+"""Tables as text, for spreadsheets and for people."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..core.spreadsheet import defuse
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """Return CSV at full precision, in which no text can run as a formula."""
+    safe = table.rename(index=defuse, columns=defuse)
+    for place, dtype in enumerate(safe.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(place, safe.iloc[:, place].map(defuse).array)
+    # Python's own repr, whatever NumPy's print options: colour-science cuts those to 12 digits.
+    return safe.to_csv(float_format=float.__repr__, lineterminator="\n")
+
+
+def cell(value: Any, column: Any = "") -> str:
+    """Round a value for reading; fractions that crowd towards 1 keep more digits."""
+    if not isinstance(value, float):
+        return str(value)
+    if value != value:
+        return "–"
+    if str(column).lower().startswith(("gfc", "variance", "cos")):
+        return f"{value:.5f}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:#.3g}".rstrip(".")
