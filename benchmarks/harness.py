@@ -67,7 +67,8 @@ class Row:
                 time.sleep(0.15)  # lets the other side's BLAS threads stop spinning
                 times[side] += [timed(function)[1] for _ in range(int(np.clip(0.2 / first[side], 1, 10)))]
         ours, peer = min(times[0]), min(times[1]) * self.scale
-        return f"| {self.job} | {seconds(ours)} | {peak(self.ours) / 1e6:.0f} | {self.peer_name} | {seconds(peer)} | {peer / ours:.1f} |"
+        cells = (self.job, seconds(ours), f"{peak(self.ours) / 1e6:.0f}", self.peer_name, seconds(peer))
+        return f"| {' | '.join(cells)} | {peer / ours:.1f} |"
 
 
 HEADER = "| Job | Ours | Peak MB | Peer | Its time | Ratio |\n| --- | --: | --: | --- | --: | --: |"

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from sklearn.decomposition import PCA
 
 import spectra_pca as sp

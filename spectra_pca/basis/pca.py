@@ -1,9 +1,12 @@
 """Principal components: the leading eigenvectors of the covariance, under an inner product."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from ..core.grid import Array
 from ..core.messages import SpectraError, quiet_imports
+from ..core.parallel import serial_blas
 from .moments import Moments
 
 EPSILON = float(np.finfo(float).eps)
@@ -48,7 +51,9 @@ def _leading(matrix: Array, most: int, noise: float) -> tuple[Array, Array]:
     if size >= _PARTIAL_FROM and most < size / 4:
         with quiet_imports():
             from scipy.linalg import eigh
-        values, vectors = eigh(matrix, subset_by_index=(size - most, size - 1), check_finite=False)
+        # SciPy's threads would fight NumPy's, which spin for a while after each product.
+        with serial_blas() if size < 1500 else nullcontext():
+            values, vectors = eigh(matrix, subset_by_index=(size - most, size - 1), check_finite=False)
     else:
         values, vectors = np.linalg.eigh(matrix)
     rank = min(most, np.count_nonzero(values > max(values[-1] * max(size, 16) * EPSILON, noise)))

@@ -19,22 +19,26 @@ _TINY = 1e-300
 def lab(ratios: Array) -> Array:
     """Return L*, a*, b*, shape (3, …), from X/Xn, Y/Yn, Z/Zn of the same shape."""
     # A float32 cube root and one Newton step: good to 1e-13, in a quarter of np.cbrt's time.
+    ratios = np.ascontiguousarray(ratios)
     rough = ratios.astype(np.float32)
-    np.log(np.maximum(rough, np.float32(_KNEE), out=rough), out=rough)
-    rough /= 3
+    dark = None if rough.min() > _KNEE else np.flatnonzero(rough <= _KNEE)
+    if dark is not None:
+        rough.put(dark, 1)
+    np.log(rough, out=rough)
+    rough *= 1 / 3
     root = np.exp(rough, out=rough).astype(float)
     f = root * root
     np.divide(ratios, f, out=f)
     f += root
     f += root
-    f *= 1 / 3
-    if not ratios.min() > _KNEE:
-        dark = ratios <= _KNEE
-        f[dark] = ratios[dark] * (841 / 108) + 4 / 29
-    np.subtract(f[1], 16 / 116, out=root[0])
+    # f is now three times the CIE's function.
+    if dark is not None:
+        f.put(dark, ratios.take(dark) * (841 / 36) + 12 / 29)
+    np.subtract(f[1], 48 / 116, out=root[0])
     np.subtract(f[0], f[1], out=root[1])
     np.subtract(f[1], f[2], out=root[2])
-    root *= np.reshape([116.0, 500.0, 200.0], (3,) + (1,) * (f.ndim - 1))
+    for channel, factor in zip(root, (116, 500, 200), strict=True):
+        channel *= factor / 3
     return root
 
 
@@ -42,28 +46,42 @@ def delta_e(first: Array, second: Array) -> Array:
     """Return CIEDE2000 between CIELAB arrays of shape (3, …); `first` broadcasts against `second`."""
     (l1, a1, b1), (l2, a2, b2) = first, second
     bb1, bb2 = b1 * b1, b2 * b2
-    stretch = _saturation(_chroma(a2, bb2) + _chroma(a1, bb1))
+    c_sum = _chroma(a2, bb2)
+    c_sum += _chroma(a1, bb1)
+    stretch = _saturation(c_sum)
     stretch *= -0.5
     stretch += 1.5
-    a1, a2 = a1 * stretch, a2 * stretch
+    a1, a2 = np.multiply(a1, stretch, out=c_sum), np.multiply(a2, stretch, out=stretch)
     c1, c2 = _chroma(a1, bb1), _chroma(a2, bb2)
-    c_sum = c1 + c2
-
     hue, direction = _hue_difference(a1, b1, c1, a2, b2, c2)
     t, rotation = _hue_functions(*direction)
-    hue /= 1 + 0.0075 * c_sum * t
-    chroma = (c2 - c1) / (1 + 0.0225 * c_sum)
-    grey = ((l1 - 100) + l2) ** 2
-    lightness = (l2 - l1) / (1 + 0.0075 * grey / np.sqrt(80 + grey))
 
+    # From here on, arrays are reused where the formula is done with them: in place is a third faster.
+    chroma = np.subtract(c2, c1, out=a1)
+    c_sum = np.add(c2, c1, out=c2)
+    t *= c_sum
+    hue /= _one_plus(0.0075, t)
     rotation *= _saturation(c_sum)
-    rotation *= hue
-    rotation += chroma
-    rotation *= chroma
-    rotation += hue * hue
-    rotation += lightness * lightness
-    np.sqrt(rotation, out=rotation)
-    return rotation
+    chroma /= _one_plus(0.0225, c_sum)
+    grey = np.square(np.add(l2, l1 - 100, out=c1), out=c1)
+    grey /= np.sqrt(np.add(grey, 80, out=a2), out=a2)
+    lightness = np.subtract(l2, l1, out=a2)
+    lightness /= _one_plus(0.0075, grey)
+
+    total = rotation
+    total *= hue
+    total += chroma
+    total *= chroma
+    total += np.square(hue, out=hue)
+    total += np.square(lightness, out=lightness)
+    np.sqrt(total, out=total)
+    return total
+
+
+def _one_plus(factor: float, values: Array) -> Array:
+    values *= factor
+    values += 1
+    return values
 
 
 def _chroma(a: Array, b_squared: Array) -> Array:
@@ -87,16 +105,19 @@ def _saturation(c_sum: Array) -> Array:
 def _hue_difference(a1: Array, b1: Array, c1: Array, a2: Array, b2: Array, c2: Array) -> tuple[Array, list[Array]]:
     """Return ΔH′, and a vector along the mean hue."""
     product = c1 * c2
+    spare = b1 * b2
     aligned = a1 * a2
-    aligned += b1 * b2
+    aligned += spare
     aligned += product
-    opposed = aligned < 1e-3 * product
+    opposed = aligned < np.multiply(product, 1e-3, out=spare)
     np.maximum(aligned, _TINY, out=aligned)
     aligned *= 0.5
     difference = a1 * b2
-    difference -= a2 * b1
+    difference -= np.multiply(a2, b1, out=spare)
     difference /= np.sqrt(aligned, out=aligned)
-    direction = [a1 * c2 + a2 * c1, b1 * c2 + b2 * c1]
+    direction = [np.multiply(a1, c2, out=aligned), b1 * c2]
+    direction[0] += np.multiply(a2, c1, out=spare)
+    direction[1] += np.multiply(b2, c1, out=spare)
 
     if opposed.any():  # The algebra cancels for nearly opposite hues, so those few get their angles.
         at = np.unravel_index(np.flatnonzero(opposed), opposed.shape)
@@ -109,13 +130,15 @@ def _hue_difference(a1: Array, b1: Array, c1: Array, a2: Array, b2: Array, c2: A
 
 
 def _hue_functions(a: Array, b: Array) -> list[Array]:
-    """Look up T and −2 sin 2Δθ by the way round the diamond |a| + |b| = 1, which stands in for the angle."""
+    """Look up T and −2 sin 2Δθ by the way round the diamond |a| + |b| = 1, which stands in for the angle.
+
+    `a` is overwritten.
+    """
     place = np.abs(a)
     place += np.abs(b)
     place += _TINY
     np.divide(a, place, out=place)
     place += 1
-    b += 0.0  # −0 is hue 0°, not 360°
     np.copysign(place, b, out=place)
     place *= -_STEPS
     place += 2 * _STEPS
@@ -125,9 +148,9 @@ def _hue_functions(a: Array, b: Array) -> list[Array]:
     for constant, linear, square in _hue_table():
         value = square.take(entry, mode="clip")
         value *= place
-        value += linear.take(entry, mode="clip")
+        value += linear.take(entry, mode="clip", out=a)
         value *= place
-        value += constant.take(entry, mode="clip")
+        value += constant.take(entry, mode="clip", out=a)
         results.append(value)
     return results
 

@@ -1,6 +1,7 @@
 """Running NumPy work on every core."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -28,7 +29,8 @@ def thread_count() -> int:
 
 
 @lru_cache(maxsize=1)
-def _blas() -> Any:
+def _blas(_with_scipy: bool) -> Any:
+    """Find the loaded BLAS libraries, which is slow; SciPy brings one of its own."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -38,7 +40,7 @@ def serial_blas() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(_blas().limit(limits=1))
+            _limit.enter_context(_blas("scipy.linalg" in sys.modules).limit(limits=1))
         _users += 1
     try:
         yield

@@ -34,6 +34,8 @@ class Block:
         try:
             # Kernels find bad values from their results, and then name them.
             with np.errstate(all="ignore"):
+                # NumPy copies rows shorter than its buffer when it broadcasts. errstate restores the size.
+                np.setbufsize(1024)
                 return function(self.read())
         except BadSpectrumError as error:
             origin = f" of {self.origin}" if self.origin else ""

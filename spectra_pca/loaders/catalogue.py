@@ -34,10 +34,10 @@ def datasets() -> pd.DataFrame:
     Examples
     --------
     >>> import spectra_pca as sp
-    >>> sp.datasets().loc["daylight", ["kind", "spectra", "status"]].tolist()
-    ['light', 1749, 'embedded']
+    >>> sp.datasets().loc["daylight", ["kind", "status"]].tolist()
+    ['light', 'embedded']
     """
-    table = pd.DataFrame(entries().values()).set_index("name")
+    table = pd.DataFrame(list(entries().values())).set_index("name")
     table["grid"] = [describe(even_grid(*entry["grid"])) for entry in entries().values()]
     table["status"] = [
         "embedded" if "url" not in entry else "cached" if (cache_folder() / entry["file"]).exists() else "download"

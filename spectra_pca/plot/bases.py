@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from ..basis.linear import Basis
 from ..core.messages import SpectraError
-from .style import BLUE, GREY, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, quantity, series
+from .style import BLUE, GREY, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, log_scale, quantity, series
 
 _POINTS = 5000
 
@@ -76,7 +76,7 @@ def variance(basis: Basis, *, ax: Axes | None = None) -> Axes:
         ms=4,
         label="still unexplained",
     )
-    ax.yaxis.set_major_formatter("{x:g}")
+    log_scale(ax)
     legend(ax, above=True, columns=2)
     return ax
 

@@ -11,7 +11,7 @@ from ..colorimetry.quadrature import why_no_colour
 from ..colorimetry.tristimulus import display_colours
 from ..core.frames import Kind, kind_of
 from ..core.messages import require_choice
-from .style import BLUE, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, literal, quantity
+from .style import BLUE, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, literal, log_scale, quantity
 
 MEASURES = {"rmse": "RMSE", "gfc": "1 − GFC", "delta_e": "ΔE₀₀", "delta_uv": "Δu′v′"}
 
@@ -59,8 +59,7 @@ def error_curve(
         ax.fill_between(table.index, median, tail, color=colour, alpha=0.15, linewidth=0)
         ax.plot(table.index, mean, marks, color=colour, markersize=3.5, linewidth=1.3, label=label)
     if curve[f"{measure}_mean"].min() != (1 if measure == "gfc" else 0) or len(curve) > 1:
-        ax.set_yscale("log")
-        ax.yaxis.set_major_formatter("{x:g}")
+        log_scale(ax)
     legend(ax, loc="upper right")
     return ax
 

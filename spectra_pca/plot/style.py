@@ -3,7 +3,7 @@
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..basis.preparation import Normalise
 from ..core.messages import printable, quiet_imports
@@ -34,6 +34,18 @@ def count_axes(ax: Axes | None, ylabel: str, xlabel: str = "Components") -> Axes
     ax.grid(axis="y", color="#e6e6e6")
     ax.set_axisbelow(True)
     return ax
+
+
+def log_scale(ax: Axes) -> None:
+    """Make the vertical axis logarithmic, with plain numbers at enough ticks to read values from."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    steps = range(1, 10) if high < 4 * low else (1, 2, 5) if high < 500 * low else (1,)
+    ax.yaxis.set_major_locator(LogLocator(subs=steps))
+    ax.yaxis.set_minor_locator(NullLocator())
+    ax.yaxis.set_major_formatter(
+        lambda value, _: f"{value:.8f}".rstrip("0").rstrip(".") if value > 9e-7 else f"{value:g}"
+    )
 
 
 def series(index: int) -> dict[str, Any]:

@@ -33,7 +33,9 @@ class NestedErrors:
         self.running = np.tri(self.counts)
         # For PCA the weights are the weighted vectors, up to scale, which spares half of the product.
         self.scale = gram.diagonal()[:, None]
-        self.orthogonal = np.allclose(model.weights * self.scale, weighted, rtol=1e-13, atol=0)
+        self.orthogonal = np.allclose(model.weights * self.scale, weighted, rtol=1e-13, atol=0) and np.allclose(
+            model.weights @ model.vectors.T, np.eye(self.counts), rtol=0, atol=1e-10
+        )
         rows = [model.weights, *([] if self.orthogonal else [weighted]), (model.mean * widths)[None]]
         if view:
             to_colours = view.weights.reshape(-1, grid.size)
@@ -80,17 +82,22 @@ class NestedErrors:
         return products, lengths
 
     def _spectral(self, prepared: Array, scores: Array, along: Array, on_mean: Array, lengths: Array) -> list[Array]:
-        model_squared = self.running @ (scores * (self.growth @ scores))
         with_deviation = self.running @ (scores * along)
         with_mean = self.running @ (scores * self.along_mean)
-        residual = lengths - 2 * with_deviation + model_squared
         original = lengths + 2 * on_mean + self.mean_squared
-        rebuilt = model_squared + 2 * with_mean + self.mean_squared
-        product = with_deviation + with_mean + (on_mean + self.mean_squared)
+        residual = lengths - with_deviation
+        product = with_deviation + with_mean
+        rebuilt = product + with_mean
+        rebuilt += self.mean_squared
+        product += on_mean + self.mean_squared
+        if not self.orthogonal:
+            oblique = self.running @ (scores * (self.growth @ scores)) - with_deviation
+            residual += oblique
+            rebuilt += oblique
 
         # The sums cancel for a nearly perfect fit, or a spectrum far dimmer than the mean: redo those few.
         dim = np.minimum(original, rebuilt.min(axis=0)) < 1e-6 * self.mean_squared
-        doubtful = np.flatnonzero((residual[-1] < 1e-8 * lengths) | dim)
+        doubtful = np.flatnonzero((residual.min(axis=0) < 1e-8 * lengths) | dim)
         if doubtful.size:
             x = prepared[doubtful].astype(float)
             y = np.tile(self.model.mean, (doubtful.size, 1))

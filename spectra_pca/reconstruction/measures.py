@@ -13,8 +13,9 @@ from ..core.messages import BadSpectrumError, SpectraError
 from ..core.parallel import in_threads, slices
 from ..core.source import as_source
 
-# Colour differences are computed this many at a time, so that their temporaries stay in cache.
-PAIRS = 24_000
+# Colour differences are computed this many at a time: few enough to stay in cache, and enough that threads
+# seldom wait for the interpreter lock.
+PAIRS = 64_000
 
 
 def measure_names(view: Viewing | None) -> tuple[str, ...]:
@@ -23,9 +24,12 @@ def measure_names(view: Viewing | None) -> tuple[str, ...]:
 
 def spectral_measures(residual: Array, original: Array, rebuilt: Array, product: Array, bands: int) -> list[Array]:
     """Return RMSE and GFC from three squared lengths and an inner product. A zero spectrum has GFC 0."""
-    lengths = np.sqrt(np.abs(rebuilt) * original)
-    gfc = np.divide(np.abs(product), lengths, out=np.zeros(lengths.shape), where=lengths > 0)
-    return [np.sqrt(np.maximum(residual, 0) / bands), np.minimum(gfc, 1)]
+    lengths = rebuilt * original
+    np.sqrt(np.maximum(lengths, 1e-300, out=lengths), out=lengths)
+    gfc = np.abs(product)
+    gfc /= lengths
+    rmse = residual * (1 / bands)
+    return [np.sqrt(rmse, out=rmse), np.minimum(gfc, 1, out=gfc)]
 
 
 def colour_measures(view: Viewing, original: Array, rebuilt: Array, units: Array | None, start: int) -> list[Array]:

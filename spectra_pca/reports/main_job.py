@@ -166,7 +166,8 @@ def _physical_range(analysis: Analysis, found: Survey) -> Section:
         text = f"leave the range 0–1: {outside['below']:,} go below 0 and {outside['above']:,} above 1."
     else:
         text = "go below zero somewhere."
-    text = f"{outside['either']:,} of {count:,} reconstructions {text} So do {outside['measured']:,} of the originals."
+    text = f"{outside['either']:,} of {count:,} reconstructions {text}"
+    text += f" So do {outside['measured']:,} of the originals." if outside["measured"] else ""
     return Section("Physical range", f"{text} Nothing is clipped.")
 
 

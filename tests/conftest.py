@@ -1,0 +1,73 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import spectra_pca as sp
+from spectra_pca.cli import main
+from spectra_pca.loaders.catalogue import entries
+
+_load = cache(sp.load)
+
+
+def outside_file(variable, name):
+    path = Path(os.environ.get(variable, "absent")) / name
+    if not path.exists():
+        pytest.skip(f"needs a file from the folder that {variable} names")
+    return path
+
+
+@pytest.fixture
+def data_file():
+    return lambda name: outside_file("SPECTRA_PCA_DATA", name)
+
+
+@pytest.fixture
+def measured(data_file):
+    """Load a catalogued set, skipping if it would have to be downloaded."""
+
+    def load(name):
+        if "url" in entries()[name]:
+            data_file(entries()[name]["file"])
+        return _load(name).copy()
+
+    return load
+
+
+@pytest.fixture
+def chips():
+    return _load("cie2017").copy()
+
+
+@pytest.fixture
+def daylight():
+    return _load("daylight").iloc[::10].copy()
+
+
+@pytest.fixture
+def munsell(measured):
+    return measured("munsell-matt").loc[:, 400:700:10]
+
+
+@pytest.fixture
+def colour():
+    from spectra_pca.colorimetry.tables import colour_science
+
+    with colour_science() as module:
+        yield module
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command line; return stdout, or stderr if it is expected to fail."""
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        output = capsys.readouterr()
+        assert bool(stopped.value.code) == fails, output.err
+        return output.err if fails else output.out
+
+    return run

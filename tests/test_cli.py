@@ -1,0 +1,106 @@
+import io
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import spectra_pca as sp
+
+
+def test_the_report_on_the_embedded_data(run):
+    assert "components are enough" in run("report", "-o", "out")
+    page = Path("out/index.html").read_text("utf-8")
+    assert page.index("components are enough") < page.index("<h2>")
+    assert not re.search(r'src="(?!data:)|<script', page)
+    assert all(Path("out", link).is_file() for link in re.findall(r'<a href="([^"]+)"', page))
+    assert sp.load_basis("out/basis.h5").provenance.normalise == 560
+    saved = pd.read_csv("out/reflectances/errors.csv", index_col=0)
+    assert_allclose(saved, sp.error_curve(sp.load("cie2017")))
+    assert "--force" in run("report", "-o", "out", fails=True)
+
+
+def test_a_report_on_three_oddly_named_spectra_without_colour(run, chips):
+    chips.iloc[:3].set_axis(["<b>", "$x^$", "=1+1"]).to_csv("<i>.csv")
+    run("report", "<i>.csv", "-o", "out")
+    page = Path("out/index.html").read_text("utf-8")
+    assert "<i>" not in page and "&lt;i&gt;" in page
+    assert "--kind" in page and "in sample only" in page
+
+
+def test_a_report_counts_unphysical_reconstructions(run, measured):
+    measured("vrhel")
+    run("report", "vrhel", "-n", 3, "-o", "out")
+    assert "14 go below 0" in Path("out/index.html").read_text("utf-8")
+
+
+def test_a_report_never_replaces_its_input(run, chips):
+    chips.iloc[:4].to_csv("errors.csv")
+    assert "is an input" in run("report", "errors.csv", "-o", ".", "--force", fails=True)
+    assert [path.name for path in Path().iterdir()] == ["errors.csv"]
+
+
+def test_fit_to_a_target_then_reconstruct(run, chips):
+    chips.T.to_csv("chips.csv")
+    run("fit", "chips.csv", "--kind", "reflectance", "--target", "delta_e_p95<1", "--scores", "-o", "b.h5")
+    basis = sp.load_basis("b.h5")
+    worst = [sp.errors(chips, sp.fit(chips, basis.n_components - i).approximate(chips))["delta_e"] for i in (0, 1)]
+    assert worst[0].quantile(0.95) < 1 <= worst[1].quantile(0.95)
+    assert "99 spectra" in run("info", "b.h5")
+    for source in ([], ["cie2017"]):
+        run("reconstruct", "b.h5", *source, "-o", "pseudo.csv", "--force")
+        assert_allclose(pd.read_csv("pseudo.csv", index_col=0), basis.approximate(chips), atol=1e-14)
+
+
+def test_errors_in_each_format(run, chips):
+    expected = sp.error_curve(chips, 3, folds=4, illuminant="A", wavelength_range=(400, 700, 10))
+    arguments = ("errors", "cie2017", "-n", 3, "--folds", 4, "--illuminant", "A", "--range", "400:700:10")
+    assert_allclose(pd.read_csv(io.StringIO(run(*arguments, "--format", "csv")), index_col=0), expected)
+    assert_allclose(pd.DataFrame(json.loads(run(*arguments, "--format", "json"))).set_index("components"), expected)
+    assert_allclose(pd.read_csv(io.StringIO(run(*arguments)), sep=r"\s+", index_col=0), expected, rtol=6e-3)
+    assert "munsell-matt" in run("datasets")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("errors nowhere.csv", "nowhere.csv"),
+        ("errors colorchecker -n 50", "rank 23"),
+        ("errors colorchecker --range 400", "START:END"),
+        ("errors colorchecker --normalise green", "l2"),
+        ("fit colorchecker -o b.h5", "--target"),
+        ("reconstruct b.h5 -o x.csv", "b.h5"),
+    ],
+)
+def test_a_mistake_gives_one_line(run, arguments, message):
+    error = run(*arguments.split(), fails=True)
+    assert message in error and error.count("\n") == 1
+
+
+def test_help_loads_no_heavy_library():
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "spectra_pca", "--help"], capture_output=True)
+    assert b"report" in done.stdout
+    assert not re.search(rb"\| +(numpy|pandas|scipy|colour|h5py|matplotlib|sklearn)\b", done.stderr)
+
+
+def test_no_global_state_changes():
+    script = """
+import warnings, matplotlib, numpy, threadpoolctl
+def state():
+    blas = {pool["filepath"]: pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+    return numpy.get_printoptions(), numpy.geterr(), list(warnings.filters), dict.copy(matplotlib.rcParams), blas
+*before, blas = state()
+import spectra_pca as sp
+chart = sp.load("colorchecker")
+sp.report(chart, "out")
+sp.fit(sp.resample(sp.load("daylight"), range(400, 700)), 3)
+*after, blas_after = state()
+assert before == after, [(a, b) for a, b in zip(before, after) if a != b]
+assert blas.items() <= blas_after.items()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
