@@ -14,9 +14,16 @@ from .core.messages import SpectraError as SpectraError
 from .core.messages import quiet_imports as _quiet_imports
 
 if TYPE_CHECKING:
+    from spectra_pca.reconstruction.comparison import compare_bases as compare_bases
+    from spectra_pca.reconstruction.comparison import cosines as cosines
+    from spectra_pca.reconstruction.comparison import principal_angles as principal_angles
+    from spectra_pca.reports.judd import judd_report as judd_report
+
+    from . import daylight as daylight
     from . import plot as plot
     from .basis.fitting import fit as fit
-    from .basis.linear import Basis as Basis
+    from .basis.front import Basis as Basis
+    from .basis.loading import load_basis as load_basis
     from .colorimetry.tristimulus import to_xyz as to_xyz
     from .core.resampling import resample as resample
     from .loaders.catalogue import datasets as datasets
@@ -26,22 +33,25 @@ if TYPE_CHECKING:
     from .reconstruction.measures import errors as errors
     from .reconstruction.targets import components_needed as components_needed
     from .reports.main_job import report as report
-    from .storage.models import load_basis as load_basis
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that the command line starts at once.
-_SUBPACKAGES = ("plot",)
+_SUBPACKAGES = ("daylight", "plot")
 _HOMES = {
-    "Basis": "basis.linear",
+    "Basis": "basis.front",
+    "compare_bases": "reconstruction.comparison",
     "components_needed": "reconstruction.targets",
+    "cosines": "reconstruction.comparison",
     "datasets": "loaders.catalogue",
     "error_curve": "reconstruction.curve",
     "errors": "reconstruction.measures",
     "fit": "basis.fitting",
+    "judd_report": "reports.judd",
     "load": "loaders.front",
-    "load_basis": "storage.models",
+    "load_basis": "basis.loading",
     "metadata": "loaders.metadata",
+    "principal_angles": "reconstruction.comparison",
     "report": "reports.main_job",
     "resample": "core.resampling",
     "to_xyz": "colorimetry.tristimulus",

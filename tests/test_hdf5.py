@@ -93,7 +93,7 @@ def test_truncated_foreign_and_newer_files(chips):
         "newer": "Upgrade",
         "foreign": "not saved by",
         "partial": "weights",
-        "no": "No such",
+        "no": "neither a file",
     }
     for name, message in problems.items():
         with pytest.raises(sp.SpectraError, match=f"{name}.h5.*{message}"):

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..core.frames import Kind
 from ..core.messages import SpectraError, require_count
-from .linear import Basis, Model
+from .front import Basis
+from .model import Model
 from .moments import Moments
 from .pca import EPSILON, principal_axes, require_rank
 from .plan import Method, Plan, Scaling, make_plan
@@ -18,9 +19,10 @@ def fit(
     n_components: int | None = None,
     *,
     method: Method = "pca",
-    centre: bool = True,
+    centre: bool | None = None,
     normalise: float | str | None = None,
-    scaling: Scaling = "unit",
+    scaling: Scaling | None = None,
+    recipe: str | None = None,
     wavelengths: Any = None,
     wavelength_range: tuple[float, ...] | None = None,
     kind: Kind | None = None,
@@ -33,15 +35,17 @@ def fit(
     ----------
     spectra : DataFrame or array, shape (spectra, bands)
     n_components : int, optional
-        By default, as many as the data determines.
+        By default a recipe's number, or else as many as the data determines.
     method : {"pca"}
-    centre : bool
+    centre : bool, default True
         Whether to subtract the mean spectrum.
     normalise : float or "l2", optional
         Scale each spectrum to 100 at this wavelength in nm, or to unit length.
-    scaling : {"unit", "judd"}
+    scaling : {"unit", "judd"}, default "unit"
         Unit vectors, or characteristic vectors whose sum of squares is their eigenvalue, so that
         scores have unit variance (Simonds 1963; Judd, MacAdam and Wyszecki 1964).
+    recipe : {"judd1964", "hernandez2001"}, optional
+        A paper's grid, normalisation, centring, scaling and count. Options that you give override it.
     wavelengths : array_like, optional
         The grid of the basis, in nm. It labels the bands of an array; a frame is resampled to it.
     wavelength_range : (start, end) or (start, end, step), optional
@@ -66,11 +70,12 @@ def fit(
         centre=centre,
         normalise=normalise,
         scaling=scaling,
+        recipe=recipe,
         wavelengths=wavelengths,
         wavelength_range=wavelength_range,
         kind=kind,
     )
-    return solve(plan, gather(plan), n_components)
+    return solve(plan, gather(plan), plan.n_components if n_components is None else n_components)
 
 
 def gather(plan: Plan) -> Moments:
@@ -100,6 +105,7 @@ def solve(plan: Plan, moments: Moments, n_components: int | None, most: int | No
         deviation = np.sqrt(variance)[:, None]
         vectors, weights = vectors * deviation, weights / deviation
     model = Model(
+        grid=plan.grid,
         mean=scatter.mean,
         vectors=vectors,
         weights=weights,
@@ -109,4 +115,4 @@ def solve(plan: Plan, moments: Moments, n_components: int | None, most: int | No
         score_covariance=moments.times(weights) @ weights.T / (moments.count - 1),
     )
     inputs = tuple(plan.source.attrs.get("files", ()))
-    return Basis(plan.grid, model, replace(about, n_samples=moments.count), _inputs=inputs)
+    return Basis(model, replace(about, n_samples=moments.count), _inputs=inputs)

@@ -4,10 +4,10 @@ import logging
 import sys
 
 from ..core.messages import LOG, SpectraError, printable
-from . import bases, files
+from . import bases, files, topics
 from .app import app
 
-__all__ = ["app", "bases", "files", "main"]
+__all__ = ["app", "bases", "files", "main", "topics"]
 
 
 class _Notes(logging.Handler):

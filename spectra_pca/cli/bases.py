@@ -1,6 +1,5 @@
 """Commands of the main job."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -33,7 +32,8 @@ def report(
 
     With no source, it analyses the embedded daylight and reflectances.
     """
-    from ..reports.main_job import brief, run_report
+    from ..reports.main_job import run_report
+    from ..storage.text import brief
 
     spectra = reading.load(source) if source else None
     page, analyses = run_report(
@@ -72,7 +72,7 @@ def fit(
     colour: o.Colour,
 ) -> None:
     """Fit a basis of -n components, or of the fewest that meet --target, and save it as HDF5."""
-    if components is None and not target:
+    if components is None and not target and not fitting.recipe:
         raise sp.SpectraError("Say how many components: -n 4, or --target 'delta_e_p95<1'.")
     if not target and (folds or colour.illuminant):
         raise sp.SpectraError("--folds and --illuminant say how a --target is measured. Give one, or leave them out.")
@@ -95,6 +95,7 @@ def errors(
     source: o.Source,
     *,
     components: o.Count = None,
+    basis: Annotated[str | None, Option(help="Measure this saved or published basis, and fit none.")] = None,
     folds: o.Folds = None,
     seed: o.Seed = 0,
     form: o.AsFormat = o.Format.table,
@@ -104,14 +105,16 @@ def errors(
 ) -> None:
     """Print the error at each component count, up to -n (12 by default)."""
     spectra = reading.load(source)
-    curve = sp.error_curve(spectra, components, folds=folds, seed=seed, **fitting.keywords(), **colour.keywords())
+    curve = sp.error_curve(
+        spectra, components, basis=basis, folds=folds, seed=seed, **fitting.keywords(), **colour.keywords()
+    )
     print_table(curve, form)
     note(conditions(curve.attrs))
 
 
 @command
 def reconstruct(
-    basis_file: Annotated[Path, Argument(help="A saved basis.", show_default=False)],
+    basis_file: Annotated[str, Argument(help="A saved or published basis.", show_default=False)],
     source: o.OptionalSource = None,
     *,
     output: o.OutputFile,
@@ -137,7 +140,8 @@ def reconstruct(
 
 def conditions(attrs: dict[object, object]) -> str:
     """Say how an error curve was measured."""
-    how = f"Held out, in {attrs['folds']} folds" if attrs["folds"] else "In sample"
+    how = f"Held out, in {attrs['folds']} folds" if attrs.get("folds") else "In sample"
+    how = "The basis as given" if "basis" in attrs else how
     colour = [str(attrs[key]) for key in ("illuminant", "observer") if key in attrs]
     why = "they need 400–700 nm" if attrs["kind"] else "they need --kind"
     return f"{how}; {'; '.join(colour) or f'no colour errors: {why}'}."

@@ -65,6 +65,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Fitting:
+    recipe: Annotated[str | None, option("Fitting", "A paper's choices: judd1964 or hernandez2001.")] = None
     normalise: Annotated[str | None, option("Fitting", "A wavelength in nm (scaled to 100 there), l2 or none.")] = None
     centre: Annotated[bool | None, option("Fitting", "Subtract the mean (the default).", "--centre/--no-centre")] = None
     scaling: Annotated[str | None, option("Fitting", "unit (the default) or judd.")] = None

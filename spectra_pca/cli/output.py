@@ -18,10 +18,10 @@ def print_table(table: Any, form: Format = Format.table) -> None:
         print(json.dumps(plain.where(plain.notna(), None).to_dict("records"), indent=1))
     else:
         # Never wrapped or cut to the terminal's width: a clipped number is a wrong one.
-        columns = [[table.index.name or "", *map(str, table.index)]]
-        columns += [[str(name), *(cell(value, name) for value in values)] for name, values in table.items()]
+        table = table.reset_index(names=[name or "" for name in table.index.names])
+        columns = [[str(name), *(cell(value, name) for value in values)] for name, values in table.items()]
         columns = [[printable(text) for text in column] for column in columns]
-        numeric = [table.index.dtype.kind != "O", *(dtype.kind != "O" for dtype in table.dtypes)]
+        numeric = [dtype.kind != "O" for dtype in table.dtypes]
         padded = [
             [(text.rjust if right else text.ljust)(max(map(len, column))) for text in column]
             for column, right in zip(columns, numeric, strict=True)

@@ -69,13 +69,14 @@ def sprague(grid: Array) -> Array:
 
 
 @cache
-def reflectances(name: str) -> tuple[Array, Array, list[str]]:
+def spectra(name: str) -> tuple[Array, Array, list[str]]:
     """Return the grid, values (spectra, bands) and names of a set that colour-science ships."""
     with colour_science() as colour:
-        if name == "colorchecker":
-            patches = colour.SDS_COLOURCHECKERS["ColorChecker N Ohta"]
-            values = np.array([patch.values for patch in patches.values()])
-            return patches["dark skin"].wavelengths, values, list(patches)
+        daylight = colour.colorimetry.SDS_BASIS_FUNCTIONS_CIE_ILLUMINANT_D_SERIES
+        if name in ("colorchecker", "cie"):
+            named = daylight if name == "cie" else colour.SDS_COLOURCHECKERS["ColorChecker N Ohta"]
+            curves = list(named.values())
+            return curves[0].wavelengths, np.array([curve.values for curve in curves]), list(named)
         if name == "cie2017":
             table = colour.quality.cfi2017.load_TCS_CIE2017(colour.SpectralShape(380, 780, 5))
         else:

@@ -54,7 +54,7 @@ def uv_prime(xyz: Array) -> Array:
 
 
 def checker_on_fine_grid() -> Array:
-    grid, patches, _ = tables.reflectances("colorchecker")
+    grid, patches, _ = tables.spectra("colorchecker")
     return np.array([np.interp(tables.FINE, grid, patch) for patch in patches])
 
 

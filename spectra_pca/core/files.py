@@ -19,9 +19,13 @@ def packaged(name: str) -> Path:
     return (installed if installed.is_dir() else package.parent / "datasets") / name
 
 
+def resolved(path: PathLike) -> Path:
+    return Path(path).expanduser().resolve()
+
+
 def require_writable(path: PathLike, *, overwrite: bool, inputs: Iterable[PathLike] = ()) -> Path:
     """Refuse to replace an input, or any other file unless asked. Return where the bytes will go."""
-    target = Path(path).expanduser().resolve()
+    target = resolved(path)
     if not target.exists():
         return target
     if any(Path(source).exists() and target.samefile(source) for source in inputs):

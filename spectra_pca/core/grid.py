@@ -1,11 +1,12 @@
 """Wavelength grids: checking them, and the width of spectrum that each band stands for."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .messages import SpectraError
+from .messages import SpectraError, listing
 
 Array = NDArray[Any]
 
@@ -80,3 +81,13 @@ def band_weights(grid: Array) -> Array:
     lower, upper = cells(grid)
     widths: Array = upper - lower
     return np.ones(grid.size) if np.ptp(widths) <= 2 * TOLERANCE else widths / float(widths.mean())
+
+
+def common_grid(grids: Sequence[Array]) -> Array:
+    """Return the bands of the coarsest grid that lie within all the grids."""
+    start, end = max(grid[0] for grid in grids), min(grid[-1] for grid in grids)
+    shared = min((grid[within(grid, start, end)] for grid in grids), key=len)
+    if shared.size < 2:
+        spans = listing(dict.fromkeys(map(describe, grids)))
+        raise SpectraError(f"These have no range of wavelengths in common: {spans}. Give ones that overlap.")
+    return as_grid(shared)

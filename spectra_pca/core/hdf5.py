@@ -21,12 +21,13 @@ class Record:
 
     attrs: Mapping[str, Any]
     arrays: Mapping[str, tuple[tuple[str, ...], Array]]
+    inputs: tuple[str, ...] = ()  # Files that it came from, and must not replace.
 
     def __getitem__(self, name: str) -> Array:
         return self.arrays[name][1]
 
     def __or__(self, other: "Record") -> "Record":
-        return Record({**self.attrs, **other.attrs}, {**self.arrays, **other.arrays})
+        return Record({**self.attrs, **other.attrs}, {**self.arrays, **other.arrays}, self.inputs + other.inputs)
 
 
 def library() -> Any:
@@ -46,7 +47,7 @@ def labels(names: Iterable[Any]) -> Array:
     return np.array(text, dtype=object)
 
 
-def write(path: PathLike, record: Record, *, overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
+def write(path: PathLike, record: Record, *, overwrite: bool) -> None:
     """Write a record atomically, with a dimension scale for every axis."""
     h5py = library()
     arrays = dict(record.arrays)
@@ -56,7 +57,7 @@ def write(path: PathLike, record: Record, *, overwrite: bool, inputs: Iterable[P
     attrs = {"format": FORMAT, "format_version": FORMAT_VERSION, **record.attrs}
     # The 1.8 format has checksummed metadata, and older MATLAB and netCDF releases read it.
     with (
-        atomic(path, overwrite=overwrite, inputs=inputs) as scratch,
+        atomic(path, overwrite=overwrite, inputs=record.inputs) as scratch,
         h5py.File(scratch, "w", track_order=True, libver=("v108", "v108")) as file,
     ):
         file.attrs.update({key: value for key, value in attrs.items() if value is not None})
@@ -86,10 +87,12 @@ def read_attrs(file: Any) -> dict[str, Any]:
     return attrs
 
 
-def read(path: PathLike) -> Record:
-    """Read back what `write` wrote."""
+def read(path: PathLike, content: str | None = None) -> Record:
+    """Read back what `write` wrote, refusing a file that holds other than `content`."""
     with reading(path, "HDF5"), library().File(Path(path).expanduser(), "r") as file:
         attrs, arrays = read_attrs(file), {}
+        if content and attrs["content"] != content:
+            raise SpectraError(f"This file holds a saved {attrs['content']}. Give a saved {content}.")
         for name, dataset in file.items():
             # Ours are stored plainly, so a larger claim is damage, and must not be allocated.
             if dataset.size > Path(file.filename).stat().st_size:

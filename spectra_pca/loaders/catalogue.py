@@ -27,7 +27,7 @@ def entries() -> dict[str, Entry]:
 
 
 def datasets() -> pd.DataFrame:
-    """List the data sets that `load` knows by name, with their terms and citations.
+    """List the data sets that `load` knows by name, and the bases that `load_basis` does, with terms and citations.
 
     ``status`` is ``embedded``, ``cached``, or ``download`` for one that is fetched on first use.
 
@@ -38,7 +38,9 @@ def datasets() -> pd.DataFrame:
     ['light', 'embedded']
     """
     table = pd.DataFrame(list(entries().values())).set_index("name")
-    table["grid"] = [describe(even_grid(*entry["grid"])) for entry in entries().values()]
+    grids = [entry["grid"] for entry in entries().values()]
+    table["grid"] = [describe(even_grid(start, end, step)) for start, end, step in grids]
+    table["kind"] = table["kind"].mask(table["basis"].notna(), "basis")
     table["status"] = [
         "embedded" if "url" not in entry else "cached" if (cache_folder() / entry["file"]).exists() else "download"
         for entry in entries().values()
@@ -49,7 +51,7 @@ def datasets() -> pd.DataFrame:
 def load_entry(entry: Entry) -> pd.DataFrame:
     """Load a catalogued set, corrected as its entry says."""
     table = _LAYOUTS[entry["layout"]](entry)
-    grid = even_grid(*entry.get("file_grid", entry["grid"]))
+    grid = even_grid(*entry["file_grid" if "file_grid" in entry else "grid"])
     measured, kept = within(grid, *entry["grid"][:2]), slice(entry["spectra"])
     table = replace(
         table,
@@ -71,7 +73,7 @@ def _path(entry: Entry) -> Path:
 
 
 def _colour_science(entry: Entry) -> Table:
-    _, values, names = tables.reflectances(entry["name"])
+    _, values, names = tables.spectra(entry["name"])
     return Table(values, names=names)
 
 
@@ -107,7 +109,21 @@ def _delimited(entry: Entry) -> Table:
     return Table(frame.iloc[:, -even_grid(*entry["grid"]).size :].to_numpy(), names=frame.index)
 
 
+def _columns(entry: Entry) -> Table:
+    numbers = pd.read_csv(_path(entry), header=None, sep=r",|\s+", engine="python").to_numpy()
+    return Table(numbers.T[-entry["spectra"] :], names=[f"V{i + 1}" for i in range(entry["spectra"])])
+
+
+def _judd(entry: Entry) -> Table:
+    wavelengths, *later = np.loadtxt(_path(entry), delimiter=",", unpack=True)
+    grid, first, _ = tables.spectra("cie")
+    values = np.vstack([first[:, np.isin(grid, wavelengths)], np.array(later) / 10])
+    return Table(values, names=["mean", "V1", "V2", "V3", "V4"])
+
+
 _LAYOUTS = {
+    "columns": _columns,
+    "judd": _judd,
     "colour-science": _colour_science,
     "npz": _npz,
     "matlab": _matlab,

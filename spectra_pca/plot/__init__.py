@@ -4,7 +4,19 @@ Colours are Okabe and Ito's colour-blind-safe set, backed by line styles. No glo
 """
 
 from .bases import mean, scores, variance, vectors
+from .daylight import characteristic_vectors, daylight_locus, scalar_multiples
 from .errors import error_curve, reconstruction
 from .samples import spectra
 
-__all__ = ["error_curve", "mean", "reconstruction", "scores", "spectra", "variance", "vectors"]
+__all__ = [
+    "characteristic_vectors",
+    "daylight_locus",
+    "error_curve",
+    "mean",
+    "reconstruction",
+    "scalar_multiples",
+    "scores",
+    "spectra",
+    "variance",
+    "vectors",
+]

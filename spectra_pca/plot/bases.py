@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..basis.linear import Basis
+from ..basis.front import Basis
 from ..core.messages import SpectraError
 from .style import BLUE, GREY, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, log_scale, quantity, series
 
@@ -59,6 +59,8 @@ def variance(basis: Basis, *, ax: Axes | None = None) -> Axes:
     >>> sp.plot.variance(sp.fit(sp.load("colorchecker"), 8)).get_yscale()
     'log'
     """
+    if np.isnan(basis.variance_ratio).any():
+        raise SpectraError("This basis came without its data's variance. Use error_curve(spectra, basis=basis).")
     ax = count_axes(ax, "Share of variance (%)")
     left = 100 * (1 - basis.variance_ratio.cumsum())
     ax.bar(

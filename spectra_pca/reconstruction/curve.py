@@ -7,12 +7,17 @@ from typing import Any
 import pandas as pd
 
 from ..basis.fitting import gather, solve
-from ..basis.linear import Basis
+from ..basis.front import Basis
+from ..basis.loading import as_basis
+from ..basis.model import Model
 from ..basis.moments import Moments
-from ..basis.plan import Plan, make_plan
+from ..basis.plan import Plan, make_plan, narrowed, require_cover
+from ..basis.preparation import Preparation
 from ..colorimetry.viewing import Viewing, viewing
+from ..core.frames import Kind, kind_of
 from ..core.grid import Array
-from ..core.messages import SpectraError
+from ..core.messages import SpectraError, listing
+from ..core.source import Source, as_source
 from .folds import Folds, TooFewError
 from .kernel import NestedErrors
 from .measures import measure_names
@@ -27,6 +32,7 @@ def error_curve(
     max_components: int | None = None,
     *,
     folds: int | None = None,
+    basis: Basis | str | None = None,
     target: str | None = None,
     illuminant: Any = None,
     observer: str | int | None = None,
@@ -42,6 +48,8 @@ def error_curve(
         By default 12, or the rank of the data if that is less.
     folds : int, optional
         Measure each spectrum with a basis fitted to the other folds. Exact duplicates share a fold.
+    basis : Basis, file or published name, optional
+        Measure this basis, with its own preprocessing, and fit none.
     target : str, optional
         Without `max_components`, go on past 12 until this is met; see `components_needed`.
     illuminant, observer
@@ -66,10 +74,38 @@ def error_curve(
     >>> bool(curve.loc[8, "delta_e_mean"] < 1 < curve.loc[3, "delta_e_mean"])
     True
     """
+    if basis is not None:
+        given = as_basis(basis)
+        given = given if max_components is None else given.truncate(max_components)
+        return _curve_of(given, spectra, illuminant, observer, folds=folds, **options)
     plan = make_plan(spectra, **options)
     view = viewing(plan.grid, plan.about.kind, illuminant, observer)
     split = None if folds is None else Folds.of(plan.source, folds, seed)
     return curve_to_target(plan, view, split, max_components, target)
+
+
+def _curve_of(
+    basis: Basis,
+    spectra: Any,
+    illuminant: Any,
+    observer: Any,
+    *,
+    kind: Kind | None = None,
+    wavelengths: Any = None,
+    wavelength_range: tuple[float, ...] | None = None,
+    **others: Any,
+) -> pd.DataFrame:
+    if fitting := [name for name, value in others.items() if value is not None]:
+        raise SpectraError(f"A given basis is measured as it is, so {listing(fitting)} cannot apply. Leave that out.")
+    source = as_source(spectra, basis.wavelengths if wavelengths is None else wavelengths)
+    grid = narrowed(basis.wavelengths, wavelength_range)
+    require_cover(source.grid, grid, "The basis")
+    kind = kind_of(kind, {"kind": basis.provenance.kind, **source.attrs})
+    view = viewing(grid, kind, illuminant, observer)
+    prepare = Preparation(source.grid, grid, basis.provenance.normalise)
+    curve = tallied(source, measurer(prepare, view, basis.resample(grid).model), view, grid)
+    curve.attrs.update(kind=kind, basis=basis.provenance.source or "given")
+    return curve
 
 
 def curve_to_target(
@@ -87,18 +123,33 @@ def curve_to_target(
 def measure_curve(plan: Plan, view: Viewing | None, folds: Folds | None, counts: int | None, most: int) -> pd.DataFrame:
     """Return the curve to exactly `counts`, or else as far as the data allows, up to `most`."""
     if folds is None:
-        measure = _measurer(plan, view, solve(plan, gather(plan), counts, most))
+        measure = measurer(plan.prepare, view, solve(plan, gather(plan), counts, most).model)
     else:
         measure = _held_out(plan, view, folds, counts, most)
-    curve = plan.source.reduce(measure, Tally.merge).frame(measure_names(view), plan.grid.size)
-    curve.attrs.update(view.conditions if view else {}, kind=plan.about.kind, folds=folds and folds.edges.size + 1)
+    curve = tallied(plan.source, measure, view, plan.grid)
+    curve.attrs.update(kind=plan.about.kind, folds=folds and folds.edges.size + 1)
     return curve
 
 
-def _measurer(plan: Plan, view: Viewing | None, basis: Basis) -> Callable[[Array], Tally]:
-    prepare = plan.prepare
-    kernel = NestedErrors(basis.model, plan.grid, prepare.widths, view)
-    return lambda values: Tally.of(*kernel(*prepare.with_units(values)))
+def tallied(source: Source, measure: Callable[[Array], Tally], view: Viewing | None, grid: Array) -> pd.DataFrame:
+    """Make the pass that measures, and return the curve."""
+    curve = source.reduce(measure, Tally.merge).frame(measure_names(view), grid.size)
+    curve.attrs.update(view.conditions if view else {})
+    return curve
+
+
+def measurer(prepare: Preparation, view: Viewing | None, model: Model) -> Callable[..., Tally]:
+    """Return a function that tallies a block's errors at each count, with RMSE on another scale if asked."""
+    kernel = NestedErrors(model.nested(), prepare.widths, view)
+
+    def measure(values: Array, rmse_scale: Preparation | None = None) -> Tally:
+        prepared, units = prepare.with_units(values)
+        errors, scatter = kernel(prepared, units)
+        if rmse_scale:
+            errors[0] *= ((1 if units is None else units) / rmse_scale.units(rmse_scale.resample(values))).T
+        return Tally.of(errors, scatter)
+
+    return measure
 
 
 def _held_out(
@@ -124,7 +175,7 @@ def _held_out(
         except SpectraError as error:
             raise TooFewError(f"With one fold held out: {error}") from None
     fewest = min(basis.n_components for basis in bases.values())
-    measurers = {fold: _measurer(plan, view, basis.truncate(fewest)) for fold, basis in bases.items()}
+    measurers = {fold: measurer(prepare, view, basis.model.first(fewest)) for fold, basis in bases.items()}
     return lambda values: reduce(
         Tally.merge, (tally for _, tally in folds.each(values, lambda fold, part: measurers[fold](part)))
     )

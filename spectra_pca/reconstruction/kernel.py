@@ -7,7 +7,7 @@ all sums over j ≤ k of terms in s, V·d and V·V, so one cumulative sum gives 
 
 import numpy as np
 
-from ..basis.linear import Model
+from ..basis.model import Model
 from ..colorimetry.viewing import Viewing
 from ..core.frames import require_finite_sums
 from ..core.grid import Array
@@ -20,8 +20,8 @@ _CACHED_VALUES = 1 << 17
 class NestedErrors:
     """The error kernel of a linear basis whose first k vectors are its k-component model."""
 
-    def __init__(self, model: Model, grid: Array, widths: Array, view: Viewing | None) -> None:
-        self.model, self.grid, self.view = model, grid, view
+    def __init__(self, model: Model, widths: Array, view: Viewing | None) -> None:
+        self.model, self.grid, self.view = model, model.grid, view
         self.root = np.sqrt(widths) if np.ptp(widths) else None
         self.widths, self.counts = widths, len(model.vectors)
         weighted = model.vectors * widths
@@ -38,7 +38,7 @@ class NestedErrors:
         )
         rows = [model.weights, *([] if self.orthogonal else [weighted]), (model.mean * widths)[None]]
         if view:
-            to_colours = view.weights.reshape(-1, grid.size)
+            to_colours = view.weights.reshape(-1, widths.size)
             rows.append(to_colours)
             self.mean_colours = (to_colours @ model.mean)[:, None]
             self.colour_steps = (to_colours @ model.vectors.T)[:, None] * self.running

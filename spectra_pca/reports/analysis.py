@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..basis.fitting import gather, solve
-from ..basis.linear import Basis
+from ..basis.front import Basis
 from ..basis.plan import Plan, make_plan
 from ..colorimetry.quadrature import why_no_colour
 from ..colorimetry.tristimulus import NEEDS_KIND
@@ -123,5 +123,5 @@ def analyse(
         in_sample = measure_curve(plan, view, None, n_components, n_components)
     needed = first_meeting(in_sample if held_out is None else held_out, target)
     widest = solve(plan, moments, len(in_sample))
-    basis = solve(plan, moments, n_components or needed or len(in_sample))
+    basis = solve(plan, moments, n_components or plan.n_components or needed or len(in_sample))
     return Analysis(plan, view, in_sample, held_out, target, needed, basis, widest, notes)

@@ -4,14 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from .. import plot
 from ..core.files import PathLike
 from ..core.messages import note
 from ..loaders.front import load
 from ..plot.errors import MEASURES
 from ..plot.style import GREY, literal
+from ..storage.text import brief
 from .analysis import Analysis, analyse
 from .page import Chapter, Section, panels, require_free, write_report
 from .survey import Survey, survey
@@ -87,11 +86,6 @@ def chapter(analysis: Analysis) -> Chapter:
     if analysis.held_out is not None:
         files["errors_held_out.csv"] = analysis.held_out
     return Chapter(analysis.name, analysis.answer, sections, files, tuple(plan.source.attrs.get("files", ())))
-
-
-def brief(curve: pd.DataFrame) -> pd.DataFrame:
-    """Return the columns of an error curve that fit on a page or a terminal."""
-    return curve.filter(regex="variance|rmse_(mean|p95)|gfc_(mean|p05)|delta_e_(mean|p95|max)")
 
 
 def _spectra(analysis: Analysis, found: Survey) -> Section:

@@ -6,19 +6,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
 from .. import __version__
-from ..basis.linear import Basis
 from ..core.files import PathLike, atomic, require_writable
 from ..storage.text import cell, csv_text
 
 FORMATS = ("png", "svg", "pdf")
 _UNDATED: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+class Savable(Protocol):
+    def save(self, path: PathLike, *, overwrite: bool) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Chapter:
     title: str
     answer: str
     sections: list[Section]
-    files: dict[str, pd.DataFrame | Basis] = field(default_factory=dict)
+    files: dict[str, pd.DataFrame | Savable] = field(default_factory=dict)
     inputs: tuple[str, ...] = ()
     folder: str = ""
 
@@ -57,10 +60,12 @@ def require_free(folder: PathLike, *, overwrite: bool) -> None:
 
 def write_report(folder: PathLike, title: str, chapters: list[Chapter], *, overwrite: bool) -> Path:
     """Write every file or, if any is in the way, none. Return the page's path."""
-    outputs: dict[str, bytes | Basis] = {}
+    outputs: dict[str, bytes | Savable] = {}
     for chapter in chapters:
         for name, content in chapter.files.items():
-            outputs[chapter.folder + name] = content if isinstance(content, Basis) else csv_text(content).encode()
+            outputs[chapter.folder + name] = (
+                csv_text(content).encode() if isinstance(content, pd.DataFrame) else content
+            )
         for name, figure in (section.figure for section in chapter.sections if section.figure):
             outputs |= {f"{chapter.folder}{name}.{form}": image for form, image in _images(figure)}
 
@@ -75,7 +80,7 @@ def write_report(folder: PathLike, title: str, chapters: list[Chapter], *, overw
     for name in outputs:
         require_writable(root / name, overwrite=overwrite, inputs=inputs)
     for name, output in outputs.items():
-        if isinstance(output, Basis):
+        if not isinstance(output, bytes):
             output.save(root / name, overwrite=overwrite)
         else:
             with atomic(root / name, overwrite=overwrite) as scratch:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..basis.linear import Basis
+from ..basis.front import Basis
 from ..basis.plan import Plan
 from ..colorimetry.viewing import Viewing
 from ..core.frames import spectra_frame
@@ -33,7 +33,7 @@ def survey(plan: Plan, basis: Basis, view: Viewing | None, measure: str, median:
 
     def block(values: Array) -> tuple[Array, ...]:
         prepared, units = prepare.with_units(values)
-        rebuilt = basis.decode(basis.encode(prepared))
+        rebuilt = basis.model.decode(basis.model.encode(prepared))
         errors = direct_errors(prepared, rebuilt, units, prepare.widths, view)[column]
         original, rebuilt = (x if units is None else x * units for x in (prepared, rebuilt))
         below, above = rebuilt.min(axis=1) < -1e-9 * rebuilt.max(axis=1), rebuilt.max(axis=1) > top + 1e-9

@@ -1,1 +1,1 @@
-"""Reading saved models, and writing for other programs."""
+"""Writing for other programs."""

@@ -23,6 +23,13 @@ def cell(value: Any, column: Any = "") -> str:
         return str(value)
     if value != value:
         return "–"
-    if str(column).lower().startswith(("gfc", "variance", "cos")):
+    if str(column).lower().startswith(("gfc", "variance")) or column in ("x", "y"):
         return f"{value:.5f}"
+    if column in ("M1", "M2") or str(column).startswith("Judd"):
+        return f"{value:.3f}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:#.3g}".rstrip(".")
+
+
+def brief(curve: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns of an error curve that fit on a page or a terminal."""
+    return curve.filter(regex="components|numbers|variance|rmse_(mean|p95)|gfc_(mean|p05)|delta_e_(mean|p95|max)")

@@ -1,7 +1,7 @@
 """The basis: a mean and vectors on a wavelength grid."""
 
 import html
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,53 +9,14 @@ import pandas as pd
 
 from ..core import hdf5
 from ..core.files import PathLike
-from ..core.frames import require_finite_sums, spectra_frame
+from ..core.frames import spectra_frame
 from ..core.grid import Array, as_grid, describe
 from ..core.messages import SpectraError, listing, printable, require_count
+from ..core.resampling import Resampler
 from ..core.source import Source, as_source
+from .model import GivenModel, Model
 from .preparation import Preparation, describe_normalise
 from .provenance import Provenance
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    """The numbers of a linear model, for k components and b bands."""
-
-    mean: Array  # (b,)
-    vectors: Array  # (k, b)
-    weights: Array  # (k, b)
-    variance: Array  # (k,)
-    variance_ratio: Array  # (k,)
-    score_mean: Array  # (k,)
-    score_covariance: Array  # (k, k)
-
-    def __post_init__(self) -> None:
-        for name, values in vars(self).items():
-            frozen = np.array(values, dtype=float, order="C")
-            frozen.flags.writeable = False
-            object.__setattr__(self, name, frozen)
-
-    def first(self, n: int) -> "Model":
-        return Model(
-            self.mean,
-            self.vectors[:n],
-            self.weights[:n],
-            self.variance[:n],
-            self.variance_ratio[:n],
-            self.score_mean[:n],
-            self.score_covariance[:n, :n],
-        )
-
-
-AXES = {
-    "mean": ("wavelength",),
-    "vectors": ("component", "wavelength"),
-    "weights": ("component", "wavelength"),
-    "variance": ("component",),
-    "variance_ratio": ("component",),
-    "score_mean": ("component",),
-    "score_covariance": ("component", "other_component"),
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,8 +25,6 @@ class Basis:
 
     Attributes
     ----------
-    wavelengths : ndarray, shape (bands,)
-        In nm.
     provenance : Provenance
         The method, preprocessing, sample count, source and citation.
 
@@ -77,11 +36,20 @@ class Basis:
     ((3, 81), 3)
     """
 
-    wavelengths: Array
     model: Model
     provenance: Provenance
     _scores: pd.DataFrame | None = None
-    _inputs: tuple[str, ...] = field(default=())
+    _inputs: tuple[str, ...] = ()
+
+    @property
+    def wavelengths(self) -> Array:
+        """The grid in nm, shape (bands,)."""
+        return self.model.grid
+
+    @property
+    def numbers(self) -> int:
+        """How many numbers store one spectrum: its scores, and its level where normalising takes that out."""
+        return self.n_components + bool(self.provenance.normalise and self.provenance.centre)
 
     @property
     def n_components(self) -> int:
@@ -144,7 +112,7 @@ class Basis:
         (24, 3)
         """
         source, prepare = self._take(spectra, wavelengths)
-        scores = source.rows(lambda values: self.encode(prepare(values)))
+        scores = source.rows(lambda values: self.model.encode(prepare(values)))
         return pd.DataFrame(scores, index=source.names, columns=self.components, copy=False)
 
     def reconstruct(self, scores: Any) -> pd.DataFrame:
@@ -167,7 +135,7 @@ class Basis:
         """
         table = self._as_scores(scores)
         attrs = {"kind": self.provenance.kind, "citation": self.provenance.citation, "files": self._inputs}
-        return spectra_frame(self.decode(table.to_numpy()), self.wavelengths, table.index, attrs)
+        return spectra_frame(self.model.decode(table.to_numpy()), self.wavelengths, table.index, attrs)
 
     def approximate(self, spectra: Any, *, wavelengths: Any = None) -> pd.DataFrame:
         """Project and reconstruct, back in the spectra's own units, on the basis's grid.
@@ -185,7 +153,7 @@ class Basis:
 
         def block(values: Array) -> Array:
             prepared, units = prepare.with_units(values)
-            rebuilt = self.decode(self.encode(prepared))
+            rebuilt = self.model.decode(self.model.encode(prepared))
             return rebuilt if units is None else rebuilt * units
 
         attrs = {"kind": self.provenance.kind, **source.attrs}
@@ -203,8 +171,31 @@ class Basis:
         require_count("The number of components", n)
         if n > self.n_components:
             raise SpectraError(f"Cannot keep {n} components of a basis that has {self.n_components}.")
-        scores = None if self._scores is None else self._scores.iloc[:, :n]
-        return replace(self, model=self.model.first(n), _scores=scores)
+        if n == self.n_components:
+            return self
+        short = replace(self, model=self.model.first(n), _scores=None)
+        if self._scores is None:
+            return short
+        stored = self._scores.to_numpy()
+        nested = self.model.nested() is self.model
+        scores = stored[:, :n] if nested else short.model.encode(self.model.decode(stored))
+        return replace(short, _scores=pd.DataFrame(scores, self._scores.index, short.components))
+
+    def resample(self, wavelengths: Any) -> Self:
+        """Return the mean and vectors on another grid in nm, within their range. Scores then come from least squares.
+
+        Examples
+        --------
+        >>> import spectra_pca as sp
+        >>> sp.daylight.cie().resample(range(360, 831, 5)).project(sp.load("daylight")).shape
+        (1749, 2)
+        """
+        grid = as_grid(wavelengths)
+        if np.array_equal(grid, self.wavelengths):
+            return self
+        onto = Resampler(self.wavelengths, grid)
+        model = GivenModel.of(grid, onto(self.model.mean[None])[0], onto(self.model.vectors))
+        return replace(self, model=model, provenance=replace(self.provenance, method="resampled"), _scores=None)
 
     def save(self, path: PathLike, *, scores: Any = None, overwrite: bool = False) -> None:
         """Write the basis to HDF5, atomically. `load_basis` reads it back bit for bit.
@@ -225,19 +216,7 @@ class Basis:
         >>> basis.save("chips.h5", scores=basis.project(chips))
         """
         basis = self if scores is None else replace(self, _scores=self._as_scores(scores))
-        hdf5.write(path, basis.to_record(), overwrite=overwrite, inputs=self._inputs)
-
-    def encode(self, prepared: Array) -> Array:
-        """Return the scores of spectra that are already on the basis's grid and scale."""
-        scores: Array = (prepared - self.model.mean) @ self.model.weights.T
-        require_finite_sums(scores, prepared, self.wavelengths)
-        return scores
-
-    def decode(self, scores: Array) -> Array:
-        """Return the spectra that an array of scores stands for."""
-        rebuilt: Array = scores @ self.model.vectors
-        rebuilt += self.model.mean
-        return rebuilt
+        hdf5.write(path, basis.to_record(), overwrite=overwrite)
 
     def to_record(self) -> hdf5.Record:
         """Return the attributes and arrays of the HDF5 layout."""
@@ -245,21 +224,12 @@ class Basis:
             "wavelength": (("wavelength",), self.wavelengths),
             "component": (("component",), self.components.to_numpy()),
             "other_component": (("other_component",), self.components.to_numpy()),
-            **{name: (axes, getattr(self.model, name)) for name, axes in AXES.items()},
+            **{name: (axes, getattr(self.model, name)) for name, axes in self.model.axes.items()},
         }
         if self._scores is not None:
             arrays["sample"] = (("sample",), hdf5.labels(self._scores.index))
             arrays["scores"] = (("sample", "component"), self._scores.to_numpy())
-        return hdf5.Record({"content": "basis", **self.provenance.as_attrs()}, arrays)
-
-    @classmethod
-    def from_record(cls, record: hdf5.Record) -> Self:
-        """Undo `to_record`."""
-        model = Model(**{name: record[name] for name in AXES})
-        basis = cls(as_grid(record["wavelength"]), model, Provenance.from_attrs(record.attrs))
-        if "scores" not in record.arrays:
-            return basis
-        return replace(basis, _scores=pd.DataFrame(record["scores"], record["sample"], basis.components))
+        return hdf5.Record({"content": "basis", **self.provenance.as_attrs()}, arrays, self._inputs)
 
     def _take(self, spectra: Any, wavelengths: Any) -> tuple[Source, Preparation]:
         source = as_source(spectra, self.wavelengths if wavelengths is None else wavelengths)
@@ -290,7 +260,9 @@ class Basis:
             "wavelengths": describe(self.wavelengths),
             "preprocessing": f"{describe_normalise(about.normalise)}, {centring}, {about.scaling} scaling",
             "options": ", ".join(f"{key}={value}" for key, value in about.method_options().items()),
-            "variance": f"{self.variance_ratio.sum():.4%} explained" if about.n_samples else None,
+            "variance": f"{self.variance_ratio.sum():.4%} explained"
+            if np.isfinite(self.variance_ratio).all()
+            else None,
             "fitted to": about.n_samples
             and f"{about.n_samples:,} spectra" + (f" ({about.kind})" if about.kind else ""),
             "stored scores": self._scores is not None and f"{len(self._scores):,} spectra",

@@ -1,0 +1,106 @@
+"""The published model: Judd, MacAdam and Wyszecki (1964), and the CIE's D illuminants that came of it."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..basis.front import Basis
+from ..basis.loading import load_basis
+from .phases import apply_formulae, reconstitute, temperatures
+
+RANGE = (4000.0, 25000.0)
+FIVE_PHASES = (4800, 5500, 6500, 7500, 10000)
+NOMINAL_TO_TODAY = 1.4388 / 1.4380  # The second radiation constant was revised in 1968.
+
+LOCUS = np.array([-0.275, 2.870, -3.000])  # y, as coefficients of 1, x and x²
+FORMULAE = np.array([[0.0241, 0.2562, -0.7341], [-1.3515, -1.7703, 5.9114], [0.0300, -31.4424, 30.0717]])
+# x, as coefficients of powers of 1000/T, up to and above 7000 K (CIE 15)
+_WARM, _COOL = (0.244063, 0.09911, 2.9678, -4.6070), (0.237040, 0.24748, 1.9018, -2.0064)
+
+
+@cache
+def judd1964() -> Basis:
+    """Return the published mean and four characteristic vectors, 330–700 nm at 10 nm, 100 at 560 nm.
+
+    The paper's own scale is ten times this one. V3 and V4 rest on D. Garside's transcription.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.daylight.judd1964().vectors[330].tolist()
+    [42.0, 8.5, 9.1, 1.2]
+    """
+    return load_basis("judd1964")
+
+
+@cache
+def cie() -> Basis:
+    """Return S0 as the mean and S1 and S2 as the vectors, 300–830 nm at 5 nm (CIE 15).
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.daylight.cie().project(sp.daylight.phase(6500)).round(3).to_numpy().tolist()
+    [[-0.295, -0.689]]
+    """
+    return load_basis("cie")
+
+
+def chromaticity(cct: Any, *, nominal: bool = True) -> pd.DataFrame:
+    """Return ``x`` and ``y`` on the daylight locus, one row a temperature. The arguments are those of `phase`.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.daylight.chromaticity(6500).round(4).to_numpy().tolist()
+    [[0.3127, 0.3291]]
+    """
+    index = temperatures(cct, *RANGE, "CIE daylight")
+    kelvin = index.to_numpy() * (NOMINAL_TO_TODAY if nominal else 1)
+    warm, cool = (np.polyval(branch[::-1], 1000 / kelvin) for branch in (_WARM, _COOL))
+    x = np.where(kelvin <= 7000, warm, cool)
+    return pd.DataFrame(np.column_stack([x, np.polyval(LOCUS[::-1], x)]), index, ["x", "y"])
+
+
+def multiples(xy: Any, *, rounded: bool = True) -> pd.DataFrame:
+    """Return the scalar multiples ``M1`` and ``M2`` for chromaticities of shape (n, 2).
+
+    They are `rounded` to three places, as the CIE does to make its tables.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.daylight.multiples(sp.daylight.chromaticity(6500)).to_numpy().tolist()
+    [[-0.295, -0.689]]
+    """
+    table = apply_formulae(FORMULAE, xy)
+    return table.round(3) if rounded else table
+
+
+def phase(cct: Any, *, nominal: bool = True, wavelengths: Any = None) -> pd.DataFrame:
+    """Compute the CIE's phases of daylight; ``phase(6500)`` is D65.
+
+    Parameters
+    ----------
+    cct : float or array_like
+        Correlated colour temperatures, from 4000 to 25000 K.
+    nominal : bool
+        Temperatures are on the paper's scale, as in the names D55 and D65. False takes them on
+        today's, where D65 is 6504 K.
+    wavelengths : array_like, optional
+        In nm; by default 300–830 at 5.
+
+    Returns
+    -------
+    DataFrame, shape (temperatures, bands)
+        Relative spectral power, 100 at 560 nm.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> sp.daylight.phase([5500, 6500])[400].round(2).tolist()
+    [60.95, 82.75]
+    """
+    return reconstitute(cie(), multiples(chromaticity(cct, nominal=nominal)), wavelengths)

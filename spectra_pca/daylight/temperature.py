@@ -1,0 +1,102 @@
+"""The Planckian locus, its isotemperature lines, and correlated colour temperature (CIE 15:2018)."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..colorimetry import tables
+from ..colorimetry.tristimulus import DEFAULT_OBSERVER, to_xyz
+from ..core.frames import kind_of
+from ..core.grid import Array
+from ..core.messages import SpectraError, note
+
+C2 = 1.4388e7  # nm K, the second radiation constant
+MAX_DUV = 0.05  # The CIE defines no temperature further from the locus.
+_MIREDS = np.linspace(10, 1000, 2049)  # 100,000 to 1000 K
+
+
+def uv_to_xy(uv: Array) -> Array:
+    """Convert CIE 1960 chromaticities, shape (2, …)."""
+    xy: Array = np.stack([3 * uv[0], 2 * uv[1]]) / (2 * uv[0] - 8 * uv[1] + 4)
+    return xy
+
+
+@cache
+def _planckian() -> tuple[Array, Array]:
+    """Return the locus in CIE 1960 u, v and its unit tangent, each of shape (2, temperatures)."""
+    x, y, z = tables.observer(DEFAULT_OBSERVER)[1].T
+    sums = np.stack([4 * x, 6 * y, x + 15 * y + 3 * z])
+    excess = np.expm1(C2 / tables.FINE[:, None] * _MIREDS / 1e6)
+    power = tables.FINE[:, None] ** -5 / excess
+    value, slope = sums @ power, sums @ (-power * (1 + 1 / excess) / tables.FINE[:, None])
+    uv = value[:2] / value[2]
+    tangent = slope[:2] - uv * slope[2]
+    return uv, tangent / np.hypot(*tangent)
+
+
+def isotherm(kelvin: Any, duv: Any = 0.0) -> Array:
+    """Return x, y, shape (2, …), at a distance `duv` above the Planckian locus."""
+    u, v, along_u, along_v = (np.interp(1e6 / np.asarray(kelvin), _MIREDS, row) for row in np.vstack(_planckian()))
+    return uv_to_xy(np.stack([u - duv * along_v, v + duv * along_u]))
+
+
+def temperature_of(x: Array, y: Array) -> tuple[Array, Array]:
+    """Return the temperature of the nearest black body, NaN where it is undefined, and Duv."""
+    locus, tangent = _planckian()
+    uv = np.stack([4 * x, 6 * y]) / (12 * y - 2 * x + 3)
+
+    def past(index: Array) -> Any:
+        return ((uv - locus[:, index]) * tangent[:, index]).sum(axis=0)
+
+    # Bisect for the two isotemperature lines on either side, as Robertson (1968) searches a coarser table.
+    index = np.zeros(x.shape, int)
+    for step in 2 ** np.arange(11)[::-1]:
+        index += step * (past(index + step) >= 0)
+    before, after = past(index), past(index + 1)
+    share = before / (before - after)
+    offset = uv - locus[:, index] - share.clip(0, 1) * (locus[:, index + 1] - locus[:, index])
+    duv = np.copysign(np.hypot(*offset), offset[1] * tangent[0, index] - offset[0] * tangent[1, index])
+    defined = (share >= 0) & (share <= 1) & (np.abs(duv) <= MAX_DUV)
+    return 1e6 / np.where(defined, _MIREDS[index] + share * (_MIREDS[1] - _MIREDS[0]), np.nan), duv
+
+
+def cct(spectra: Any, *, wavelengths: Any = None) -> pd.DataFrame:
+    """Compute the correlated colour temperature of lights, on today's scale, for the CIE 1931 2° observer.
+
+    Parameters
+    ----------
+    spectra : DataFrame or array, shape (spectra, bands)
+    wavelengths : array_like, optional
+        The grid of an array, in nm.
+
+    Returns
+    -------
+    DataFrame, shape (spectra, 4)
+        ``cct`` in kelvin, ``duv`` (positive above the Planckian locus), ``x`` and ``y``. ``cct`` is
+        NaN, with a note, outside 1000–100,000 K or where Duv passes 0.05. It agrees with Ohno (2014),
+        doi:10.1080/15502724.2014.839020.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> round(sp.daylight.cct(sp.daylight.phase(6500))["cct"].item(), -1)
+    6500.0
+    """
+    if kind_of(None, getattr(spectra, "attrs", {})) == "reflectance":
+        raise SpectraError("These spectra are reflectances, which have no colour temperature. Give lights.")
+    table = locate(to_xyz(spectra, kind="light", wavelengths=wavelengths))
+    if undefined := int(table["cct"].isna().sum()):
+        note(f"{undefined:,} spectra have no colour temperature within 1000–100,000 K and Duv ±0.05: theirs is NaN.")
+    return table
+
+
+def locate(xyz: pd.DataFrame) -> pd.DataFrame:
+    """Return the table of `cct` from tristimulus values."""
+    total = xyz.to_numpy().sum(axis=1)
+    x, y = xyz.to_numpy().T[:2] / np.where(total > 0, total, np.nan)
+    kelvin, duv = temperature_of(x, y)
+    table = pd.DataFrame({"cct": kelvin, "duv": duv, "x": x, "y": y}, xyz.index)
+    table.attrs["observer"] = DEFAULT_OBSERVER
+    return table
