@@ -14,10 +14,12 @@ from .core.messages import SpectraError as SpectraError
 from .core.messages import quiet_imports as _quiet_imports
 
 if TYPE_CHECKING:
+    from spectra_pca.loaders.objects import to_colour as to_colour
     from spectra_pca.reconstruction.comparison import compare_bases as compare_bases
     from spectra_pca.reconstruction.comparison import cosines as cosines
     from spectra_pca.reconstruction.comparison import principal_angles as principal_angles
     from spectra_pca.reports.judd import judd_report as judd_report
+    from spectra_pca.storage.writers import save as save
 
     from . import daylight as daylight
     from . import plot as plot
@@ -54,6 +56,8 @@ _HOMES = {
     "principal_angles": "reconstruction.comparison",
     "report": "reports.main_job",
     "resample": "core.resampling",
+    "save": "storage.writers",
+    "to_colour": "loaders.objects",
     "to_xyz": "colorimetry.tristimulus",
 }
 __all__ = ["SpectraError", *_HOMES, *_SUBPACKAGES]

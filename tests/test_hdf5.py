@@ -54,9 +54,9 @@ def test_nothing_is_replaced_unasked(chips):
     assert str(Path.cwd()).encode() not in Path("basis.h5").read_bytes()
     with pytest.raises(sp.SpectraError, match="overwrite=True"):
         basis.save("basis.h5")
-    Path("link.csv").symlink_to("chips.csv")
+    Path("link.h5").symlink_to("chips.csv")
     with pytest.raises(sp.SpectraError, match="is an input"):
-        basis.save("link.csv", overwrite=True)
+        basis.save("link.h5", overwrite=True)
     basis.truncate(1).save("basis.h5", overwrite=True)
     assert sp.load_basis("basis.h5").n_components == 1
 

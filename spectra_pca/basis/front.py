@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -215,6 +216,10 @@ class Basis:
         >>> basis = sp.fit(chips, 4)
         >>> basis.save("chips.h5", scores=basis.project(chips))
         """
+        if Path(path).suffix.lower() in (".csv", ".mat", ".xlsx", ".txt"):
+            raise SpectraError(
+                f"This writes HDF5. To export {path}, use sp.save(basis, path), or convert the HDF5 file."
+            )
         basis = self if scores is None else replace(self, _scores=self._as_scores(scores))
         hdf5.write(path, basis.to_record(), overwrite=overwrite)
 

@@ -1,5 +1,7 @@
 """Bases from files and from the catalogue."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -48,9 +50,9 @@ def from_record(record: hdf5.Record, path: PathLike) -> Basis:
         about = Provenance.from_attrs(record.attrs)
         kind = _MODELS.get(about.method, Model)
         basis = Basis(kind(as_grid(record["wavelength"]), **{name: record[name] for name in kind.axes}), about)
-        if "scores" not in record.arrays:
-            return basis
-        return Basis(basis.model, about, pd.DataFrame(record["scores"], record["sample"], basis.components))
+        stored = "scores" in record.arrays
+        scores = pd.DataFrame(record["scores"], record["sample"], basis.components) if stored else None
+        return replace(basis, _scores=scores)
 
 
 def _published(entry: catalogue.Entry) -> Basis:

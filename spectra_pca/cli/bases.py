@@ -123,8 +123,6 @@ def reconstruct(
     reading: o.Reading,
 ) -> None:
     """Write a pseudo-dataset: the spectra of SOURCE as the basis rebuilds them, or else its stored scores."""
-    from ..storage.writers import save
-
     require_writable(output, overwrite=force, inputs=[basis_file])
     basis = sp.load_basis(basis_file)
     basis = basis if components is None else basis.truncate(components)
@@ -134,7 +132,7 @@ def reconstruct(
         spectra = basis.reconstruct(basis.scores)
     else:
         raise sp.SpectraError(f"{basis_file} holds no scores. Give a SOURCE, or fit it again with --scores.")
-    save(spectra, output, overwrite=force)
+    sp.save(spectra, output, overwrite=force)
     note(f"Wrote {len(spectra):,} spectra to {output}")
 
 

@@ -1,9 +1,11 @@
 """Commands about data sets and files."""
 
-from pathlib import Path
+from typing import Any
 
 import spectra_pca as sp
 
+from ..core.files import require_writable
+from ..core.messages import listing, note
 from . import options as o
 from .app import command
 from .output import print_facts, print_table
@@ -19,11 +21,43 @@ def datasets(*, form: o.AsFormat = o.Format.table) -> None:
 @command
 def info(source: o.Source, *, reading: o.Reading) -> None:
     """Show what a data set, a file of spectra or a saved basis holds, and how it was read."""
-    from ..core import hdf5
     from ..core.grid import describe
 
-    if Path(source).is_file() and hdf5.library().is_hdf5(source):
-        print_facts(sp.load_basis(source).summary())
+    if saved := _saved_model(source, reading):
+        print_facts(saved.summary())
         return
     spectra = reading.load(source)
-    print_facts({"spectra": len(spectra), "wavelengths": describe(spectra.columns.to_numpy()), **spectra.attrs})
+    values, attrs = spectra.to_numpy(), spectra.attrs
+    facts = {
+        "format": "; ".join(attrs[key] for key in ("format", "layout") if key in attrs),
+        "spectra": f"{len(spectra):,}: {listing(spectra.index, 4)}",
+        "wavelengths": describe(spectra.columns.to_numpy()),
+        "values": f"{spectra.min().min():.6g} to {spectra.max().max():.6g}; {(values != values).sum():,} missing",
+        "kind": attrs.get("kind", "not stated; --kind gives colour errors"),
+        "units": attrs.get("units"),
+        "metadata": listing(attrs.get("metadata", ())),
+        "notes": " ".join(attrs.get("notes", ())),
+        "citation": attrs.get("citation"),
+        "terms": sp.datasets()["terms"].get(source) if "format" not in attrs else None,
+    }
+    print_facts({label: text for label, text in facts.items() if text})
+
+
+@command
+def convert(source: o.Source, *, output: o.OutputFile, force: o.Force = False, reading: o.Reading) -> None:
+    """Write spectra as .csv, .xlsx, .cgats, .mat or .h5, or export a basis to .csv or Psychtoolbox's .mat."""
+    from ..storage.writers import writer_for
+
+    writer_for(output)
+    require_writable(output, overwrite=force, inputs=[source])
+    sp.save(_saved_model(source, reading) or reading.load(source), output, overwrite=force)
+    note(f"Wrote {output}")
+
+
+def _saved_model(source: str, reading: o.Reading) -> Any:
+    """Return the basis that a name or a file stands for, or None if it holds spectra."""
+    from ..core import hdf5
+    from ..loaders.catalogue import entries
+
+    is_basis = "basis" in entries()[source] if source in entries() else hdf5.content(source) not in (None, "spectra")
+    return sp.load_basis(source) if is_basis and not reading.variable else None

@@ -16,7 +16,7 @@ class Format(StrEnum):
     json = "json"
 
 
-_SOURCE = "A data set's name (see `datasets`) or a file."
+_SOURCE = "A data set's name (see `datasets`), a file, a folder, or a pattern in quotes."
 Source = Annotated[str, Argument(help=_SOURCE, show_default=False)]
 OptionalSource = Annotated[str | None, Argument(help=_SOURCE, show_default=False)]
 OutputFile = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
@@ -53,6 +53,12 @@ def given(group: Any) -> dict[str, Any]:
 class Reading:
     kind: Annotated[str | None, option("Reading", "reflectance or light; needed for colour.")] = None
     wavelengths: Annotated[str | None, option("Reading", "START:END:STEP in nm, for a file that has no grid.")] = None
+    sheet: Annotated[str | None, option("Reading", "A workbook's sheet.")] = None
+    variable: Annotated[str | None, option("Reading", "The array in a MATLAB, NumPy or HDF5 file.")] = None
+    scale: Annotated[float | None, option("Reading", "What to divide by: 100 for percent.")] = None
+    orientation: Annotated[str | None, option("Reading", "Wavelengths run across or down.")] = None
+    decimal: Annotated[str | None, option("Reading", "The decimal mark, where it is ambiguous.")] = None
+    encoding: Annotated[str | None, option("Reading", "Such as cp932, if not Unicode or Western.")] = None
 
     def load(self, source: str) -> Any:
         from ..core.grid import even_grid

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..core.grid import Array
 from ..core.messages import require_choice
@@ -31,6 +32,16 @@ def colour_science() -> Iterator[Any]:
         warnings.simplefilter("ignore")
         with colour.domain_range_scale("reference"):
             yield colour
+
+
+def is_distribution(thing: Any) -> bool:
+    """Say whether this is one of colour-science's spectral objects, without importing it."""
+    return hasattr(thing, "interpolator") and hasattr(thing, "wavelengths")
+
+
+def to_frame(distribution: Any) -> pd.DataFrame:
+    names = getattr(distribution, "labels", [distribution.name])
+    return pd.DataFrame(np.atleast_2d(distribution.values.T), names, distribution.wavelengths)
 
 
 def _on_fine_grid(colour: Any, table: Any) -> Array:

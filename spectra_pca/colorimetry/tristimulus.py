@@ -24,9 +24,7 @@ XYZ_TO_SRGB = np.array([[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [
 
 def on_fine_grid(spectra: Any) -> tuple[list[str], Array]:
     """Return the names of a user's lights or sensors and their values (curves, 421), ends held."""
-    if hasattr(spectra, "interpolator"):  # colour-science's own objects
-        spectra = spectra.to_dataframe().T if hasattr(spectra, "labels") else spectra.to_series()
-    source = as_source(spectra)
+    source = as_source(tables.to_frame(spectra) if tables.is_distribution(spectra) else spectra)
     if reason := why_no_colour(source.grid):
         raise SpectraError(f"{reason} Give a light that covers them.")
     measured = within(FINE, source.grid[0], source.grid[-1])

@@ -12,6 +12,8 @@ from .cielab import delta_e, lab
 from .quadrature import why_no_colour
 from .tristimulus import NEEDS_KIND, lights, observer_name, weighted_matching, xyz_weights
 
+_BRIGHTEST = 8  # times a perfect white; glints in a cube reach a few
+
 
 @dataclass(frozen=True)
 class Viewing:
@@ -32,6 +34,12 @@ class Viewing:
     def differences(self, original: Array, rebuilt: Array) -> list[Array]:
         """Return each measure (counts, spectra) from colours of shape (3, scenes, 1 or counts, spectra)."""
         if self.kind == "reflectance":
+            if (bright := original[1, 0, 0] > _BRIGHTEST).any():
+                raise BadSpectrumError(
+                    int(bright.argmax()),
+                    "reflects several times more than a perfect white. If these are percent, divide by 100, "
+                    "or load them with kind='reflectance'.",
+                )
             scenes = delta_e(lab(original), lab(rebuilt))
             return [scenes[0] if len(scenes) == 1 else scenes.max(axis=0)]
         white, other = original[:, 0], rebuilt[:, 0]

@@ -70,7 +70,9 @@ def reading(path: PathLike, form: str) -> Iterator[None]:
         raise SpectraError(f"{path}: {error}") from None
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise SpectraError(f"Cannot open {path}: {os.strerror(error.errno or 0)}.") from None
-    except Exception as error:  # Parsers meet damage with every type of exception.
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # Parsers meet damage with every type of exception, and Rust's with a panic.
         raise SpectraError(
             f"{path} cannot be read as {form} ({error!s:.200}). It may be truncated or damaged: copy or save it again."
         ) from error

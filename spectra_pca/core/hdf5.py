@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .files import PathLike, atomic, reading
+from .files import PathLike, atomic, reading, resolved
 from .grid import Array
 from .messages import SpectraError, quiet_imports
 
@@ -87,9 +87,17 @@ def read_attrs(file: Any) -> dict[str, Any]:
     return attrs
 
 
+def content(path: PathLike) -> str | None:
+    """Say what a file of ours holds; return None for anything else."""
+    if not (resolved(path).is_file() and library().is_hdf5(resolved(path))):
+        return None
+    with reading(path, "HDF5"), library().File(resolved(path), "r") as file:
+        return read_attrs(file)["content"] if file.attrs.get("format") == FORMAT else None
+
+
 def read(path: PathLike, content: str | None = None) -> Record:
     """Read back what `write` wrote, refusing a file that holds other than `content`."""
-    with reading(path, "HDF5"), library().File(Path(path).expanduser(), "r") as file:
+    with reading(path, "HDF5"), library().File(resolved(path), "r") as file:
         attrs, arrays = read_attrs(file), {}
         if content and attrs["content"] != content:
             raise SpectraError(f"This file holds a saved {attrs['content']}. Give a saved {content}.")

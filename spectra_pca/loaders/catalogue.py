@@ -13,8 +13,10 @@ import pandas as pd
 from ..colorimetry import tables
 from ..core.files import packaged
 from ..core.grid import describe, even_grid, within
-from ..core.messages import quiet_imports
+from ..core.messages import SpectraError, quiet_imports
 from .download import cache_folder, fetch
+from .readers import read_file
+from .request import Choices, File
 from .table import Table, settle
 
 Entry = dict[str, Any]
@@ -48,19 +50,23 @@ def datasets() -> pd.DataFrame:
     return table[["kind", "spectra", "grid", "status", "description", "citation", "terms"]]
 
 
-def load_entry(entry: Entry) -> pd.DataFrame:
+def load_entry(entry: Entry, choices: Choices | None = None) -> pd.DataFrame:
     """Load a catalogued set, corrected as its entry says."""
+    for option, value in vars(choices or Choices()).items():
+        if value is not None and not (option == "kind" and value == entry["kind"]):
+            raise SpectraError(f"The catalogue says how to read {entry['name']} ({entry['kind']}). Leave out {option}.")
     table = _LAYOUTS[entry["layout"]](entry)
     grid = even_grid(*entry["file_grid" if "file_grid" in entry else "grid"])
     measured, kept = within(grid, *entry["grid"][:2]), slice(entry["spectra"])
     table = replace(
         table,
-        values=table.values[kept, measured].astype(float),
+        values=table.values[kept, measured].astype(float) / entry.get("scale", 1),
         wavelengths=grid[measured],
         names=None if table.names is None else table.names[kept],
-        scale=entry.get("scale", 1),
+        scale=None,
+        attrs={},
     )
-    frame = settle(table, kind=entry["kind"])
+    frame = settle(table, Choices(entry["kind"]))
     frame.attrs.update(source=entry["name"], citation=entry["citation"])
     frame.attrs.setdefault("units", "fraction" if entry["kind"] == "reflectance" else "spectral power, as published")
     if "file" in entry:
@@ -104,9 +110,8 @@ def _spitschan(entry: Entry) -> Table:
     return Table(numbers[4:].T, names=times, metadata=about)
 
 
-def _delimited(entry: Entry) -> Table:
-    frame: Any = pd.read_csv(_path(entry), header=None, **entry["read_csv"])
-    return Table(frame.iloc[:, -even_grid(*entry["grid"]).size :].to_numpy(), names=frame.index)
+def _any_format(entry: Entry) -> Table:
+    return read_file(File(_path(entry)), Choices())
 
 
 def _columns(entry: Entry) -> Table:
@@ -128,5 +133,5 @@ _LAYOUTS = {
     "npz": _npz,
     "matlab": _matlab,
     "spitschan": _spitschan,
-    "delimited": _delimited,
+    "file": _any_format,
 }

@@ -1,4 +1,4 @@
-"""What a reader finds in a file, and how that becomes spectra: units, order and scale are settled here, once."""
+"""What a reader finds in a file, and how that becomes spectra: units, order and missing values are settled here."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,31 +7,80 @@ import numpy as np
 import pandas as pd
 
 from ..core.frames import spectra_frame
-from ..core.grid import Array, as_grid
+from ..core.grid import Array, as_grid, describe
 from ..core.messages import SpectraError
 from .metadata import Metadata
+from .request import Choices, require_values
 
 
 @dataclass(frozen=True)
 class Table:
-    """Numbers of shape (spectra, bands), with whatever the file says about them."""
+    """Numbers of shape (spectra, bands), with whatever the file says about them.
 
-    values: Array
-    wavelengths: Array | None = None
+    `unit` is the wavelengths' in nm, and `scale` the value of a perfect reflector. `kind` is given
+    only where it holds for the values as written. `missing` is the file's own marker.
+    """
+
+    values: Any
+    wavelengths: Any = None
     names: Any = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    unit: float | None = None
     scale: float | None = None
+    kind: str | None = None
+    missing: float | None = None
+    bad_bands: Array | None = None
+    attrs: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
-def settle(table: Table, *, kind: str | None, wavelengths: Any = None) -> pd.DataFrame:
-    """Return a table as a frame of spectra."""
-    found = np.asarray(table.wavelengths if wavelengths is None else wavelengths, dtype=float)
-    if found.size != table.values.shape[1]:
-        raise SpectraError(f"There are {found.size} wavelengths for {table.values.shape[1]} bands. Give one each.")
-    order = np.argsort(found)
-    values = table.values[:, order] / (table.scale or 1.0)
-    frame = spectra_frame(values, as_grid(found[order]), table.names, {"kind": kind})
-    frame.index.name = "sample"
+def settle_grid(table: Table, given: Any) -> tuple[Array, Any, list[str]]:
+    """Return the ascending grid in nm, the index that puts the bands in that order, and any notes."""
+    if table.wavelengths is None and given is None:
+        raise SpectraError("It holds no wavelengths. Pass wavelengths= (--wavelengths START:END:STEP).")
+    found, notes = np.asarray(given if table.wavelengths is None else table.wavelengths, dtype=float).ravel(), []
+    if found.size != table.values.shape[-1]:
+        raise SpectraError(f"There are {found.size} wavelengths for {table.values.shape[-1]} bands. Give one each.")
+    if table.wavelengths is not None:
+        unit = table.unit or (1e9 if found.max() < 1e-3 else 1e3 if found.min() < 50 else 1)
+        if unit != 1:
+            found = (found * unit).round(6)
+            notes += [] if table.unit else [f"Wavelengths were taken as {'metres' if unit > 1e3 else 'micrometres'}."]
+    order = slice(None) if (np.diff(found) > 0).all() else np.argsort(found)
+    grid = as_grid(found[order])
+    if given is not None and (np.size(given) != grid.size or np.abs(np.sort(given) - grid).max() > 0.51):
+        raise SpectraError(
+            f"It has its own wavelengths, {describe(grid)}, which differ from those given. "
+            "Leave them out, and resample afterwards (sp.resample, or --range START:END:STEP)."
+        )
+    return grid, order, notes
+
+
+def markers(values: Array, declared: float | None) -> Array:
+    """Mark the values that stand for no measurement: USGS's −1.23e34, the usual −9999, and the file's own."""
+    marked: Array = (values < -1e30) | (values == -9999)
+    return marked if declared is None else marked | (values == declared)
+
+
+def settle(table: Table, choices: Choices) -> pd.DataFrame:
+    """Return a table as a frame of spectra. Its scale is left in ``attrs``, for `scales.rescaled`."""
+    grid, order, notes = settle_grid(table, choices.wavelengths)
+    require_values(int(np.prod(table.values.shape)))
+    values = np.asarray(table.values)[:, order]
+    values = values.astype(np.float32 if values.dtype == np.float32 else float, copy=not values.flags.writeable)
+    if not values.size:
+        raise SpectraError("It has wavelengths but no spectra. Export it again.")
+    if (marked := markers(values, table.missing)).any():
+        notes.append(f"{marked.sum():,} values of {values[marked][0]:g} mark no measurement, and are NaN.")
+        values = np.where(marked, np.nan, values)
+    if table.bad_bands is not None and table.bad_bands.any():
+        notes.append(f"{table.bad_bands.sum()} bands are listed as bad, and are NaN.")
+        values = np.where(table.bad_bands[order], np.nan, values)
+
+    attrs = {**table.attrs, "kind": choices.kind or table.kind, "scale": table.scale, "notes": [*table.notes, *notes]}
+    frame = spectra_frame(values, grid, table.names, attrs)
+    if frame.index.names == [None]:
+        frame.index = frame.index.rename("sample")
     if table.metadata:
         frame.attrs["metadata"] = Metadata.of(frame.index, table.metadata)
     return frame

@@ -1,0 +1,73 @@
+"""The XML formats: IES TM-27 and CxF3 (ISO 17972)."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.messages import SpectraError, listing, require_choice
+from ..request import Choices
+from ..table import Table
+
+_CXF_KINDS = {"ReflectanceSpectrum": "reflectance", "TransmittanceSpectrum": "reflectance", "EmissiveSpectrum": "light"}
+
+
+def _parsed(text: str) -> Any:
+    from defusedxml import DefusedXmlException, ElementTree
+
+    try:
+        return ElementTree.fromstring(text.lstrip())
+    except DefusedXmlException:
+        raise SpectraError("It defines XML entities, which are never expanded. Remove its DOCTYPE.") from None
+
+
+def read_spdx(text: str, choices: Choices) -> Table:
+    """Read one spectral distribution."""
+    root = _parsed(text)
+    points = root.findall(".//{*}SpectralData")
+    if not points:
+        raise SpectraError("This TM-27 file has no SpectralData.")
+    quantity = root.findtext(".//{*}SpectralQuantity", "").casefold()
+    surface = any(word in quantity for word in ("reflect", "transmit", "-factor"))
+    emitted = any(word in quantity for word in ("flux", "radian", "intensity", "power", "exitance"))
+    name = root.findtext(".//{*}Description", "").strip()
+    return Table(
+        np.array([[float(point.text) for point in points]]),
+        [float(point.get("wavelength")) for point in points],
+        [name] if name else None,
+        kind="reflectance" if surface else "light" if emitted else None,
+    )
+
+
+def read_cxf(text: str, choices: Choices) -> Table:
+    """Read each object's spectrum. `variable` picks a ColorSpecification where objects have several."""
+    root = _parsed(text)
+    ranges = {one.get("Id"): one.find(".//{*}WavelengthRange") for one in root.iterfind(".//{*}ColorSpecification")}
+    found = [
+        (owner, spectrum, kind)
+        for owner in root.iterfind(".//{*}Object")
+        for tag, kind in _CXF_KINDS.items()
+        for spectrum in owner.iterfind(f".//{{*}}{tag}")
+    ]
+    if not found:
+        raise SpectraError("This CxF file has no spectra.")
+    specifications = list(dict.fromkeys(spectrum.get("ColorSpecification") for _, spectrum, _ in found))
+    if choices.variable:
+        require_choice("variable", choices.variable, specifications)
+        found = [one for one in found if one[1].get("ColorSpecification") == choices.variable]
+
+    rows, grids = [], set()
+    for owner, spectrum, kind in found:
+        span = ranges.get(spectrum.get("ColorSpecification"))
+        if span is None:
+            raise SpectraError(f"The spectrum of {owner.get('Name')!r} has no WavelengthRange. Export it again.")
+        rows.append(np.array(spectrum.text.split(), dtype=float))
+        grids.add(
+            (float(spectrum.get("StartWL") or span.get("StartWL")), float(span.get("Increment")), rows[-1].size, kind)
+        )
+    repeated = len({id(owner) for owner, *_ in found}) < len(found) and len(specifications) > 1
+    if len(grids) > 1 or (repeated and not choices.variable):
+        raise SpectraError(
+            f"Its spectra were measured in several ways. Pass variable=, one of {listing(specifications)}."
+        )
+    start, step, count, kind = grids.pop()
+    return Table(np.array(rows), start + step * np.arange(count), [owner.get("Name") for owner, *_ in found], kind=kind)

@@ -1,0 +1,72 @@
+"""What a reader is given: a file, and the user's answers to what it leaves open."""
+
+import gzip
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..core.messages import SpectraError, quiet_imports
+
+MAX_BYTES = 1 << 30  # Of text or a workbook, once unpacked.
+MAX_VALUES = 1 << 29  # Held in memory at once: 4 GB.
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The options of `load`."""
+
+    kind: str | None = None
+    wavelengths: Any = None
+    sheet: str | int | None = None
+    variable: str | None = None
+    scale: float | None = None
+    orientation: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+
+def require_values(count: int) -> None:
+    if count > MAX_VALUES:
+        raise SpectraError(
+            f"This would take {count:,} values, and at most {MAX_VALUES:,} are loaded at once. "
+            "Split it, or save it as HDF5 or NumPy, which sp.stream reads in blocks."
+        )
+
+
+def require_bytes(count: int) -> None:
+    if count > MAX_BYTES:
+        raise SpectraError(f"This file unpacks to more than {MAX_BYTES >> 30} GB. Split it, or save it as HDF5.")
+
+
+@dataclass(frozen=True)
+class File:
+    """A file whose bytes and text are read once, when first needed."""
+
+    path: Path
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(1024)
+
+    @cached_property
+    def data(self) -> bytes:
+        require_bytes(self.path.stat().st_size)
+        if not self.head.startswith(b"\x1f\x8b"):
+            return self.path.read_bytes()
+        parts: list[bytes] = []
+        with gzip.open(self.path) as file:
+            while part := file.read(1 << 20):
+                require_bytes(len(parts) << 20)
+                parts.append(part)
+        return b"".join(parts)
+
+    def text(self, encoding: str | None = None) -> str:
+        """Decode by `encoding`, a byte-order mark, or else as UTF-8 or Western European; end lines with newlines."""
+        with quiet_imports():
+            from bs4.dammit import UnicodeDammit
+        usual = ["utf-8", "windows-1252", "latin-1"]
+        text = UnicodeDammit(self.data, [encoding] if encoding else [], user_encodings=usual).unicode_markup or ""
+        # Instruments pad fields with NUL.
+        return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")

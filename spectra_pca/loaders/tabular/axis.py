@@ -1,0 +1,132 @@
+"""Recognising the row or column that holds the wavelengths."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.grid import MAX_BANDS, Array
+from ...core.messages import SpectraError
+from .cells import Cells
+
+HEADING = re.compile(
+    r"\W*(wave(?!\s*num)|w\.length|wvl|(wl|wls|nm|[µμu]m|w)(?![a-z\d])|lambda|λ|micro[mn]|wellenl|longueur|longitud d"
+    r"|lunghezza|golflengte|波長|波长|длина)",
+    re.IGNORECASE,
+)
+NAME_HEADING = re.compile(r"(sample|patch|colou?r)?[ _.]?(name|label)s?|samples?|(sample[ _.]?)?id", re.IGNORECASE)
+LABEL = re.compile(r"(\D*?)(\d+(?:[.,]\d+)?)(?:[\s\[(_]*(nm|[µμu]m)[\])]?(.*)|[\])]?)", re.IGNORECASE)
+_SPECTRAL_PREFIX = re.compile(r"[rtxwl]?|wl|wave\w*|lambda|λ|spec\w*|refl\w*|band|nm")
+_UNITS = {r"(?<![a-z])nm|nanom": 1.0, r"(?<![a-z])[µμu]m(?![a-z])|micro[mn]": 1000.0, r"å|[aå]ngstr": 0.1}
+_NOT_WAVELENGTH = re.compile(r"wave\s*num|cm\^?[-⁻][1¹]|1/cm|\bev\b|hz\b|\btime\b|pixel", re.IGNORECASE)
+_LINES_TRIED = 8
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Wavelengths at `places` along one `line` of the cells, and the evidence that this is what they are."""
+
+    line: int
+    places: Array
+    wavelengths: Array
+    unit: float | None
+    heading: str
+    template: str
+    named: bool  # A heading or a unit says so.
+    steady: bool  # Most steps equal the one before.
+    visible: bool
+
+    @property
+    def rank(self) -> tuple[bool, ...]:
+        return (self.places.size > 3, self.named, self.visible, self.steady)
+
+    @property
+    def convincing(self) -> bool:
+        return self.places.size > 3 and self.steady and self.visible
+
+
+def unit_in(text: str) -> float | None:
+    """Return the length in nm of the unit that a heading names."""
+    return next((unit for pattern, unit in _UNITS.items() if re.search(pattern, text.casefold())), None)
+
+
+def best_axis(cells: Cells, filled: Array) -> Axis | None:
+    """Return the row most like wavelengths, of the first full ones and the last. `filled` counts a row's cells."""
+    full = np.flatnonzero(filled > filled.max() / 2).tolist()
+    tried = dict.fromkeys([*full[:_LINES_TRIED], *full[-1:]])
+    found = [axis for line in tried if (axis := _axis(cells, line, first=line == full[0]))]
+    return max(found, key=lambda axis: axis.rank, default=None)
+
+
+def _labels(cells: Cells, line: int) -> tuple[Array, Array, str, str]:
+    """Return the places and values of the commonest form of label, such as 380, 380nm or R_380, its form and unit."""
+    groups: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
+    words = np.flatnonzero(cells.words[line])
+    for place in words.tolist() if words.size <= 2 * MAX_BANDS else ():
+        if match := LABEL.fullmatch(cells.text[line, place]):
+            prefix, digits, unit, suffix = (part or "" for part in match.groups())
+            groups[f"{prefix}|{suffix}".casefold()].append((place, float(digits.replace(",", ".")), unit))
+    bare = np.flatnonzero(np.isfinite(cells.numbers[line]))
+    template = max(["|", *groups], key=lambda key: len(groups[key]) + (bare.size if key == "|" else 0))
+    values = cells.numbers[line].copy() if template == "|" else np.full(cells.numbers.shape[1], np.nan)
+    for place, value, _ in groups[template]:
+        values[place] = value
+    places = np.flatnonzero(np.isfinite(values))
+    return places, values[places], template, "".join(unit for *_, unit in groups[template][:1])
+
+
+def _axis(cells: Cells, line: int, *, first: bool) -> Axis | None:
+    places, values, template, unit_text = _labels(cells, line)
+    if places.size < 2:
+        return None
+    # A stray number in a title or a footer, such as a year or a count, stands alone and off the grid.
+    for end in (0, -1):
+        inner = values[1:] if end == 0 else values[:-1]
+        off_grid = inner.size > 2 and abs(values[end] - inner[end]) > 5 * np.abs(np.diff(inner)).max()
+        beside = (slice(None), places[end])
+        if (
+            off_grid
+            and (~cells.words[beside] & (cells.text[beside].astype(bool) | ~np.isnan(cells.numbers[beside]))).sum() < 2
+        ):
+            places, values = np.delete(places, end), inner
+    before = cells.text[line, : places[0]][cells.words[line, : places[0]]].tolist()[-3:]
+    heading = " ".join(text for text in before if HEADING.match(text)) or "".join(before[-1:])
+    unit = unit_in(f"{unit_text} {template}") or (unit_in(heading) if HEADING.match(heading) else None)
+    named = bool(unit or HEADING.match(heading))
+    low, high, steps = values.min(), values.max(), np.diff(values)
+    counting = values[0] <= 1 and (steps == 1).all()
+    if low <= 0 or low == high or counting or (not named and _NOT_WAVELENGTH.search(heading)):
+        return None
+
+    gaps = np.diff(np.unique(values))
+    steady = gaps.size > 1 and bool(np.mean(np.abs(np.diff(gaps)) <= 0.15 * gaps[1:]) >= 0.8)
+    ordered = bool((steps >= 0).all() or (steps <= 0).all())
+    in_nm = 100 <= low <= 3000 and high <= 200_000
+    spectral = bool(_SPECTRAL_PREFIX.fullmatch(re.sub(r"[\W_]", "", template)))
+    if in_nm:
+        likely = (ordered and (first or steady)) or (steady and np.ptp(gaps) < 1e-6)
+    else:
+        # Reflectances lie in the range of micrometres too, so these must be nearly even, and come first or second.
+        exact = gaps.size > 3 and np.mean(np.abs(np.diff(gaps)) <= 0.02 * gaps[1:]) >= 0.8
+        likely = low >= 0.1 and high <= 50 and ordered and exact and spectral and bool((values % 1).any())
+    if not (likely or (named and (ordered or steady or in_nm))):
+        return None
+    visible = bool(low * (unit or 1) < 780 and (high - low) * (unit or 1) >= 30 and (in_nm or unit) and spectral)
+    return Axis(line, places, values, unit, heading, template, named, steady, visible)
+
+
+def choose(across: Axis | None, down: Axis | None) -> Axis | None:
+    """Decide between a row and a column that both look like wavelengths."""
+    if not (across and down):
+        return across or down
+    if across.rank != down.rank and not (across.convincing and down.convincing):
+        return max(across, down, key=lambda axis: axis.rank)
+    if HEADING.match(down.heading):
+        return down
+    if NAME_HEADING.fullmatch(down.heading) or HEADING.match(across.heading) or (down.heading and down.line):
+        return across
+    raise SpectraError(
+        f"Wavelengths could run across ({across.wavelengths[0]:g}, {across.wavelengths[1]:g}…) or down "
+        f"({down.wavelengths[0]:g}, {down.wavelengths[1]:g}…). Pass orientation='across' or 'down' (--orientation)."
+    )

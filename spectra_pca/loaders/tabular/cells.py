@@ -1,0 +1,126 @@
+"""A grid of cells, and the numbers in it as people write them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ...core.grid import Array
+from ...core.messages import SpectraError
+from ...core.spreadsheet import restore
+from ..request import require_values
+
+MISSING = frozenset(
+    ["nan", "na", "n/a", "n.a.", "null", "none", "-", "--", "–", "—", "?", "#n/a", "#div/0!", "#value!"]
+)
+# Names and labels that look like numbers lie in the first rows and columns, so these keep their text.
+KEPT_ROWS, KEPT_COLUMNS = 64, 4
+
+CERTAIN = "!"  # Follows a decimal mark that the user gave, so that the other mark can only group thousands.
+
+_MARKED = re.compile(r"[-+−]?(\d*)([.,])(\d+)(e[-+]?\d+)?\s*%?", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")
+
+
+def decimal_marks(texts: Iterable[Any], given: str | None, *, comma_likely: bool = False) -> str:
+    """Return the marks that a sample of cells uses for decimals. Alone, 1,234 could be either."""
+    sure, unsure = set(), {}
+    for text in texts:
+        if isinstance(text, str) and (match := _MARKED.fullmatch(text.strip())):
+            whole, mark, fraction, exponent = match.groups()
+            if len(fraction) == 3 and 0 < len(whole) < 4 and whole[0] != "0" and not exponent:
+                unsure[mark] = text
+            else:
+                sure.add(mark)
+    if given or sure or "," not in unsure or comma_likely:
+        return given + CERTAIN if given else "".join(sorted(sure)) or ("," if "," in unsure else ".")
+    raise SpectraError(
+        f"In {unsure[','].strip()!r} the comma may mark decimals or thousands. Pass decimal=',' or '.' (--decimal)."
+    )
+
+
+def number(text: str, marks: str) -> float | None:
+    """Return the number that a cell holds, NaN for a mark of a missing one, or None for a word."""
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if plain.casefold() in MISSING:
+        return np.nan
+    plain, divisor = (plain[:-1].rstrip(), 100) if plain.endswith("%") else (plain, 1)
+    grouped = _GROUPED.fullmatch(plain)
+    if grouped and (grouped[2] or grouped[1] not in marks):
+        if not grouped[2] and plain.count(grouped[1]) == 1 and grouped[1] in ".," and CERTAIN not in marks:
+            return None  # Thousands, or a slip into the other decimal mark.
+        plain = plain.replace(grouped[1], "")
+    try:
+        return None if "_" in plain else float(plain.replace(",", ".")) / divisor
+    except ValueError:
+        return None
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Arrays of one shape: each cell's number or NaN, whether it is a word, and its text or None.
+
+    `lengths` counts the fields of each line of a text file, and `lines` numbers the rows for messages.
+    """
+
+    numbers: Array
+    words: Array
+    text: Array
+    lines: Array
+    lengths: Array | None = None
+
+    @classmethod
+    def blank(cls, rows: int, columns: int, order: Any = "C") -> "Cells":
+        require_values(2 * rows * columns)
+        shape = (rows, columns)
+        numbers, words = np.full(shape, np.nan, order=order), np.zeros(shape, bool, order)
+        return cls(numbers, words, np.empty(shape, object, order), np.arange(1, rows + 1), np.full(rows, columns))
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[Any]], marks: str | None = None) -> "Cells":
+        """Read rows of text, numbers and dates."""
+        cells = cls.blank(len(rows), max(map(len, rows), default=0))
+        cells.fill(rows, marks or decimal_marks(chain.from_iterable(rows[:200]), None))
+        return cells
+
+    def fill(self, rows: Iterable[Sequence[Any]], marks: str) -> None:
+        """Read rows into the top of the grid."""
+        assert self.lengths is not None
+        for index, row in enumerate(rows):
+            self.lengths[index] = len(row)
+            careful = len(row) if index < KEPT_ROWS or "." not in marks else min(KEPT_COLUMNS, len(row))
+            try:
+                self.numbers[index, careful : len(row)] = row[careful:]
+                careful = len(row) if np.isnan(self.numbers[index, careful : len(row)]).any() else careful
+            except (TypeError, ValueError):
+                careful = len(row)
+            for column in range(careful):
+                self.put(index, column, row[column], marks)
+
+    def put(self, row: int, column: int, cell: Any, marks: str) -> None:
+        if isinstance(cell, int | float) and not isinstance(cell, bool):
+            self.numbers[row, column] = cell
+        elif text := "" if cell is None else str(cell).strip():
+            try:
+                value = float(text) if "." in marks and "_" not in text else number(text, marks)
+            except ValueError:
+                value = number(text, marks)
+            self.text[row, column], self.words[row, column] = text, value is None
+            self.numbers[row, column] = np.nan if value is None else value
+
+    def transposed(self) -> "Cells":
+        return Cells(self.numbers.T, self.words.T, self.text.T, self.lines)
+
+    def texts(self, rows: Any, columns: Any) -> list[str]:
+        """Return part of one row or column as text."""
+        pairs = zip(self.text[rows, columns].tolist(), self.numbers[rows, columns].tolist(), strict=True)
+        return [
+            (text if text[0] != "'" and text.isascii() else restore(unicodedata.normalize("NFC", text)))
+            if text
+            else ("" if value != value else repr(value).removesuffix(".0"))
+            for text, value in pairs
+        ]
