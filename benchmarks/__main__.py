@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import main_job
+from . import files, main_job, topics
 from .harness import HEADER
 
-GROUPS = {"curves": main_job.curves, "fits": main_job.fits}
+GROUPS = {"curves": main_job.curves, "fits": main_job.fits, "files": files.rows, "topics": topics.rows}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; all by default")

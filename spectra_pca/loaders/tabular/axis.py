@@ -39,7 +39,7 @@ class Axis:
 
     @property
     def rank(self) -> tuple[bool, ...]:
-        return (self.places.size > 3, self.named, self.visible, self.steady)
+        return (self.places.size > 3, self.named, self.wavelengths.min() >= 100, self.steady, self.visible)
 
     @property
     def convincing(self) -> bool:

@@ -14,9 +14,8 @@ from ...core.messages import SpectraError
 from ...core.spreadsheet import restore
 from ..request import require_values
 
-MISSING = frozenset(
-    ["nan", "na", "n/a", "n.a.", "null", "none", "-", "--", "–", "—", "?", "#n/a", "#div/0!", "#value!"]
-)
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+MISSING = frozenset(["nan", "na", "n/a", "n.a.", "null", "none", "-", "--", "–", "—", "?", *_SPREADSHEET_ERRORS])
 # Names and labels that look like numbers lie in the first rows and columns, so these keep their text.
 KEPT_ROWS, KEPT_COLUMNS = 64, 4
 

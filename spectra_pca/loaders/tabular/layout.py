@@ -19,7 +19,9 @@ _PERCENT = re.compile(r"^%$|%\s?(r|t|refl\w*|trans\w*)\b|\b(r|t|refl\w*|trans\w*
 _UNIT = re.compile(r"[(\[].*[)\]]|%\w?|-|a\.?u\.?|counts|units?|\S*w/\S*m\S*", re.IGNORECASE)
 _COUNTER = re.compile(r"index|pixels?|channel|band|no\.?|nr\.?|#|wave\s*num.*|fwhm.*|bandwidth.*", re.IGNORECASE)
 _RAW = [re.compile(rf"{word}\s*(spectrum|[(\[].*)?", re.IGNORECASE) for word in ("dark", "ref(erence)?")]
-_SUMMARY = re.compile(r"(grand )?total|sum\w*|gesamt|mean|average|avg|mittelwert|st?d\.?\s?(ev|dev)?\.?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand )?total|sum|summe|gesamt|mean|average|avg|mittelwert|st?d\.?\s?(ev|dev)?\.?", re.IGNORECASE
+)
 
 
 class NoTableError(SpectraError):
@@ -159,7 +161,7 @@ class _Layout:
         heading = "".join(self.cells.text[row, before][self.cells.words[row, before]][-1:])
         if self.axis.named and heading == self.axis.heading and HEADING.match(heading) and row > self.axis.line:
             raise SpectraError(f"There are other wavelengths in {self._where(row, None)}. Save each grid as a file.")
-        counting = values[0] % 1 == 0 and bool((np.abs(np.diff(values)) == 1).all())
+        counting = float(values[0]).is_integer() and bool((np.abs(np.diff(values.clip(-1e9, 1e9))) == 1).all())
         return bool(_COUNTER.fullmatch(heading)) or (counting and row < self.axis.line)
 
     def _require_whole(self, rows: Array) -> None:
@@ -183,7 +185,8 @@ class _Layout:
             (heading,) = cells.texts(axis.line, [place])
             match, beside = LABEL.search(heading), place in (axis.places[0] - 1, axis.places[-1] + 1)
             near = match and np.abs(axis.wavelengths - float(match[2].replace(",", "."))).min() <= step
-            unnamed = not cells.words[axis.line, place] and (place > axis.places[0] or bool(heading))
+            titled = place > 0 and any(cells.text[rows, place - 1]) and cells.words[axis.line, place - 1]
+            unnamed = not cells.words[axis.line, place] and (place > axis.places[0] or bool(heading) or titled)
             thousands = re.fullmatch(r"\d[.,]\d{3}", heading)
             inside = axis.places[0] < place < axis.places[-1]
             if not heading.startswith("#") and (inside or (beside and (near or unnamed or thousands))):
@@ -196,12 +199,14 @@ class _Layout:
         """Return the places beside the bands that say something of the samples, unlike a title or a footer."""
         cells = self.cells
         filled = (self.numeric[:, others] | cells.words[:, others] | cells.text[:, others].astype(bool)).T
-        last = max(rows[-1], self.axis.line)
+        least = rows.size / 2 if self.down else 0
+        # A line of prose splits into more fields than the table has.
+        fields = self.lengths if self.down and self.lengths is not None else np.zeros(cells.numbers.shape[1])
+        most = fields[self.axis.places].max()
         return [
             place
             for place, marks in zip(others.tolist(), filled, strict=True)
-            if marks[rows].sum() > (rows.size / 2 if self.down else 0)
-            and not (self.down and marks[last + 1 :].any() and not cells.words[last + 1 :, self.axis.places].any())
+            if marks[rows].sum() > least and not (fields[place] > most and marks[int(most) :].any())
         ]
 
     def _name_place(self, rows: Array, headings: dict[int, str]) -> int | None:
@@ -245,6 +250,8 @@ def _summaries(values: Array, names: list[str] | None) -> int:
     agree = [
         any((np.isclose(row, one, 0.01, 1e-3) | np.isnan(row)).all() for one in figures) for row in values[-count:]
     ]
+    if not all(agree) and names and names[-1].casefold().startswith(("total", "sum", "grand")):
+        raise SpectraError(f"{names[-1]!r} looks like a row of totals, but does not add up. Delete or rename it.")
     return count if all(agree) else 0
 
 

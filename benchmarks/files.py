@@ -1,0 +1,52 @@
+"""Reading and writing."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import spectra_pca as sp
+
+from .harness import Row, close, mixtures, munsell
+
+
+def csv_row(frame, path, remark, down=False, **options):
+    (frame.T if down else frame).to_csv(path, **options)
+    size = path.stat().st_size / 1e6
+    peer = partial(pd.read_csv, path, index_col=0)
+    return Row(
+        f"`load`, {size:.{int(size < 10)}f} MB CSV, {remark}",
+        partial(sp.load, path),
+        "`pandas.read_csv`",
+        peer,
+        lambda ours, theirs: close(ours, theirs.T if down else theirs),
+    )
+
+
+def folder_row(folder, count):
+    folder.mkdir()
+    for index, (_, spectrum) in enumerate(mixtures(munsell(1), count).iterrows()):
+        spectrum.to_csv(folder / f"{index:04}.csv", float_format="%.5f")
+
+    def peer():
+        return pd.concat([pd.read_csv(path, index_col=0) for path in sorted(folder.iterdir())], axis=1).T
+
+    return Row(f"`load`, {count:,} one-spectrum files", partial(sp.load, folder), "`pandas.read_csv`", peer, close)
+
+
+def rows(folder):
+    yield csv_row(munsell(), folder / "small.csv", "across")
+    named = mixtures(munsell(), 140_000).rename(index="chip {}".format)
+    yield csv_row(named, folder / "across.csv", "across", float_format="%.6f")
+    yield csv_row(mixtures(munsell(1), 13_000), folder / "down.csv", "down", down=True)
+    for count in (200, 2000):
+        yield folder_row(folder / str(count), count)
+
+    book = folder / "chips.xlsx"
+    munsell().to_excel(book)
+    peer = partial(pd.read_excel, book, index_col=0, engine="calamine")
+    yield Row("`load`, Excel, 1,269 × 81", partial(sp.load, book), "`pandas.read_excel`, calamine", peer, close)
+    some, out = named[:20_000].astype(np.float64), folder / "out.csv"
+    yield Row(
+        "`save`, CSV, 20,000 × 81", partial(sp.save, some, out, overwrite=True), "`to_csv`", partial(some.to_csv, out)
+    )
