@@ -3,6 +3,7 @@
 import gzip
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -62,11 +63,21 @@ class File:
                 parts.append(part)
         return b"".join(parts)
 
-    def text(self, encoding: str | None = None) -> str:
-        """Decode by `encoding`, a byte-order mark, or else as UTF-8 or Western European; end lines with newlines."""
-        with quiet_imports():
-            from bs4.dammit import UnicodeDammit
-        usual = ["utf-8", "windows-1252", "latin-1"]
-        text = UnicodeDammit(self.data, [encoding] if encoding else [], user_encodings=usual).unicode_markup or ""
-        # Instruments pad fields with NUL.
-        return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    @cached_property
+    def top(self) -> bytes:
+        """The first whole lines of a long text file, enough to tell its format and layout; or else all of it."""
+        if b"\0" in self.head or self.head.startswith(b"\x1f\x8b"):
+            return self.data
+        require_bytes(self.path.stat().st_size)
+        with self.path.open("rb") as file:
+            return file.read(1 << 17) + b"".join(islice(file, 12))
+
+
+def decoded(data: bytes, encoding: str | None) -> str:
+    """Decode by `encoding`, a byte-order mark, or else as UTF-8 or Western European; end lines with newlines."""
+    with quiet_imports():
+        from bs4.dammit import UnicodeDammit
+    usual = ["utf-8", "windows-1252", "latin-1"]
+    text = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=usual).unicode_markup or ""
+    # Instruments pad fields with NUL.
+    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")

@@ -70,7 +70,8 @@ def settle(table: Table, choices: Choices) -> pd.DataFrame:
     values = values.astype(np.float32 if values.dtype == np.float32 else float, copy=not values.flags.writeable)
     if not values.size:
         raise SpectraError("It has wavelengths but no spectra. Export it again.")
-    if (marked := markers(values, table.missing)).any():
+    suspect = table.missing is not None or np.fmin.reduce(values, axis=None) <= -9999
+    if suspect and (marked := markers(values, table.missing)).any():
         notes.append(f"{marked.sum():,} values of {values[marked][0]:g} mark no measurement, and are NaN.")
         values = np.where(marked, np.nan, values)
     if table.bad_bands is not None and table.bad_bands.any():

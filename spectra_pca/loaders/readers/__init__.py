@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...core.messages import SpectraError
-from ..request import Choices, File
+from ..request import Choices, File, decoded
 from ..table import Table
 from ..tabular.delimited import read_delimited
 from . import arrays, cgats, envi, excel, instruments, markup
@@ -22,7 +22,11 @@ BINARY: list[tuple[str, bytes, Callable[[File, Choices], Table]]] = [
 TEXT: list[tuple[str, str, Callable[[str, Choices], Table]]] = [
     ("IES TM-27", r"<(\w+:)?IESTM27", markup.read_spdx),
     ("CxF3", r"<(\w+:)?CxF\b", markup.read_cxf),
-    ("CGATS", r"^\s*BEGIN_DATA_FORMAT|\A(CGATS|ISO28178|CTI\d|CCSS|SPECT)[.\d]*\s*$", cgats.read_cgats),
+    (
+        "CGATS",
+        r"^[ \t]*(BEGIN_DATA_FORMAT|KEYWORD[ \t]+\")|\A(CGATS|ISO28178|CTI\d|CCSS|SPECT)[.\d]*\s*$",
+        cgats.read_cgats,
+    ),
     ("Ocean", r"^>{4,}", instruments.read_ocean),
     (
         "Avantes",
@@ -41,7 +45,7 @@ FOREIGN = {
     "an instrument's own export with several channels": r"^/\*\*\* Spectra Vista|^Comment:.*\nVersion:",
     "binary data of an unknown kind": r"\A(?:[^\x01-\x08\x0e-\x19]{0,200}[\x01-\x08\x0e-\x19]){4}",
 }
-_TOP = 1 << 15
+_TOP = 1 << 13
 
 
 def read_file(file: File, choices: Choices) -> Table:
@@ -53,14 +57,16 @@ def read_file(file: File, choices: Choices) -> Table:
             return _stamped(binary_reader(file, choices), name)
     if header := envi.header_for(file):
         return _stamped(envi.read_envi(header, choices, file.path), "ENVI")
-    text = file.text(choices.encoding)
+    text = decoded(file.top, choices.encoding)
     for name, line, reader in TEXT:
         if re.search(line, text[:_TOP], re.MULTILINE):
-            return _stamped(reader(text, choices), name)
+            return _stamped(reader(decoded(file.data, choices.encoding), choices), name)
     for name, line in FOREIGN.items():
         if re.search(line, text[:_TOP], re.MULTILINE):
             raise SpectraError(f"This is {name}, which is not read. Export it as CSV, or see docs/files.md.")
-    return _stamped(read_delimited(text, choices), "delimited text")
+    return _stamped(
+        read_delimited(text, choices, file if len(file.top) < file.path.stat().st_size else None), "delimited text"
+    )
 
 
 def _stamped(table: Table, name: str) -> Table:

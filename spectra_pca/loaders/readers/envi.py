@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...core.messages import SpectraError, require_choice
-from ..request import Choices, File
+from ..request import Choices, File, decoded
 from ..table import Table
 from ..tabular.axis import unit_in
 
@@ -38,7 +38,9 @@ def _data_for(header: Path) -> Path:
 
 def read_envi(file: File, choices: Choices, data: Path | None = None) -> Table:
     """Map the numbers without reading them: (spectra, bands) for a library, and (lines, samples, bands) for a cube."""
-    fields = re.findall(r"^[ \t]*([^=;\n]+?)[ \t]*=[ \t]*(\{[^}]*\}|.*)", file.text(choices.encoding), re.MULTILINE)
+    fields = re.findall(
+        r"^[ \t]*([^=;\n]+?)[ \t]*=[ \t]*(\{[^}]*\}|.*)", decoded(file.data, choices.encoding), re.MULTILINE
+    )
     header = {key.lower(): value.strip("{} \n\t") for key, value in fields}
     if absent := [key for key in ("samples", "lines", "bands", "data type") if key not in header]:
         raise SpectraError(f"The ENVI header lacks {absent[0]!r}. It may be truncated.")

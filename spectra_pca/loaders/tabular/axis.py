@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,6 +47,7 @@ class Axis:
         return self.places.size > 3 and self.steady and self.visible
 
 
+@lru_cache(maxsize=256)
 def unit_in(text: str) -> float | None:
     """Return the length in nm of the unit that a heading names."""
     return next((unit for pattern, unit in _UNITS.items() if re.search(pattern, text.casefold())), None)
@@ -63,8 +65,9 @@ def _labels(cells: Cells, line: int) -> tuple[Array, Array, str, str]:
     """Return the places and values of the commonest form of label, such as 380, 380nm or R_380, its form and unit."""
     groups: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
     words = np.flatnonzero(cells.words[line])
-    for place in words.tolist() if words.size <= 2 * MAX_BANDS else ():
-        if match := LABEL.fullmatch(cells.text[line, place]):
+    words = words if words.size <= 2 * MAX_BANDS else words[:0]
+    for place, text in zip(words.tolist(), cells.text[line, words], strict=True):
+        if match := LABEL.fullmatch(text):
             prefix, digits, unit, suffix = (part or "" for part in match.groups())
             groups[f"{prefix}|{suffix}".casefold()].append((place, float(digits.replace(",", ".")), unit))
     bare = np.flatnonzero(np.isfinite(cells.numbers[line]))
@@ -81,35 +84,37 @@ def _axis(cells: Cells, line: int, *, first: bool) -> Axis | None:
     if places.size < 2:
         return None
     # A stray number in a title or a footer, such as a year or a count, stands alone and off the grid.
-    for end in (0, -1):
+    for end in (0, -1) if places.size > 3 else ():
         inner = values[1:] if end == 0 else values[:-1]
-        off_grid = inner.size > 2 and abs(values[end] - inner[end]) > 5 * np.abs(np.diff(inner)).max()
         beside = (slice(None), places[end])
-        if (
-            off_grid
-            and (~cells.words[beside] & (cells.text[beside].astype(bool) | ~np.isnan(cells.numbers[beside]))).sum() < 2
-        ):
+        held = ~cells.words[beside] & ((cells.text.places[beside] > 0) | ~np.isnan(cells.numbers[beside]))
+        if np.count_nonzero(held) < 2 and abs(values[end] - inner[end]) > 5 * np.abs(np.diff(inner)).max():
             places, values = np.delete(places, end), inner
-    before = cells.text[line, : places[0]][cells.words[line, : places[0]]].tolist()[-3:]
+    before = cells.words_in(line, slice(places[0]))[-3:]
     heading = " ".join(text for text in before if HEADING.match(text)) or "".join(before[-1:])
     unit = unit_in(f"{unit_text} {template}") or (unit_in(heading) if HEADING.match(heading) else None)
     named = bool(unit or HEADING.match(heading))
-    low, high, steps = values.min(), values.max(), np.diff(values)
+    low, high = values.min(), values.max()
+    in_nm, in_micrometres = 100 <= low <= 3000 and high <= 200_000, low >= 0.1 and high <= 50
+    if not (named or in_nm or in_micrometres):
+        return None
+    steps = np.diff(values)
     counting = values[0] <= 1 and (steps == 1).all()
     if low <= 0 or low == high or counting or (not named and _NOT_WAVELENGTH.search(heading)):
         return None
 
+    ordered = bool(steps.min() >= 0 or steps.max() <= 0)
+    if not (ordered or named or in_nm):
+        return None
     gaps = np.diff(np.unique(values))
     steady = gaps.size > 1 and bool(np.mean(np.abs(np.diff(gaps)) <= 0.15 * gaps[1:]) >= 0.8)
-    ordered = bool((steps >= 0).all() or (steps <= 0).all())
-    in_nm = 100 <= low <= 3000 and high <= 200_000
     spectral = bool(_SPECTRAL_PREFIX.fullmatch(re.sub(r"[\W_]", "", template)))
     if in_nm:
         likely = (ordered and (first or steady)) or (steady and np.ptp(gaps) < 1e-6)
     else:
-        # Reflectances lie in the range of micrometres too, so these must be nearly even, and come first or second.
+        # Reflectances lie in the range of micrometres too, so these must be nearly even.
         exact = gaps.size > 3 and np.mean(np.abs(np.diff(gaps)) <= 0.02 * gaps[1:]) >= 0.8
-        likely = low >= 0.1 and high <= 50 and ordered and exact and spectral and bool((values % 1).any())
+        likely = in_micrometres and ordered and exact and spectral and bool((values % 1).any())
     if not (likely or (named and (ordered or steady or in_nm))):
         return None
     visible = bool(low * (unit or 1) < 780 and (high - low) * (unit or 1) >= 30 and (in_nm or unit) and spectral)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -28,8 +29,9 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*((?!\1)[.,]
 def decimal_marks(texts: Iterable[Any], given: str | None, *, comma_likely: bool = False) -> str:
     """Return the marks that a sample of cells uses for decimals. Alone, 1,234 could be either."""
     sure, unsure = set(), {}
-    for text in texts:
-        if isinstance(text, str) and (match := _MARKED.fullmatch(text.strip())):
+    texts = [text for text in texts if isinstance(text, str)]
+    for text in texts if "," in "".join(texts) else ():
+        if match := _MARKED.fullmatch(text.strip()):
             whole, mark, fraction, exponent = match.groups()
             if len(fraction) == 3 and 0 < len(whole) < 4 and whole[0] != "0" and not exponent:
                 unsure[mark] = text
@@ -60,6 +62,24 @@ def number(text: str, marks: str) -> float | None:
 
 
 @dataclass(frozen=True)
+class Texts:
+    """A grid of text or None, held as places in a list so that cells without text cost no memory."""
+
+    places: Array
+    known: list[str | None]
+
+    def __getitem__(self, index: Any) -> Any:
+        places = self.places[index]
+        return list(map(self.known.__getitem__, places.tolist())) if places.ndim else self.known[places]
+
+    def put(self, rows: Any, column: int, texts: list[str]) -> None:
+        self.places[rows, column] = np.arange(len(self.known), len(self.known) + len(texts)) * np.fromiter(
+            map(bool, texts), bool
+        )
+        self.known.extend(texts)
+
+
+@dataclass(frozen=True)
 class Cells:
     """Arrays of one shape: each cell's number or NaN, whether it is a word, and its text or None.
 
@@ -68,16 +88,17 @@ class Cells:
 
     numbers: Array
     words: Array
-    text: Array
+    text: Texts
     lines: Array
     lengths: Array | None = None
 
     @classmethod
     def blank(cls, rows: int, columns: int, order: Any = "C") -> "Cells":
-        require_values(2 * rows * columns)
+        require_values(rows * columns)
         shape = (rows, columns)
         numbers, words = np.full(shape, np.nan, order=order), np.zeros(shape, bool, order)
-        return cls(numbers, words, np.empty(shape, object, order), np.arange(1, rows + 1), np.full(rows, columns))
+        text = Texts(np.zeros(shape, np.int32, order), [None])
+        return cls(numbers, words, text, np.arange(1, rows + 1), np.full(rows, columns))
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[Any]], marks: str | None = None) -> "Cells":
@@ -91,12 +112,12 @@ class Cells:
         assert self.lengths is not None
         for index, row in enumerate(rows):
             self.lengths[index] = len(row)
-            careful = len(row) if index < KEPT_ROWS or "." not in marks else min(KEPT_COLUMNS, len(row))
-            try:
-                self.numbers[index, careful : len(row)] = row[careful:]
-                careful = len(row) if np.isnan(self.numbers[index, careful : len(row)]).any() else careful
-            except (TypeError, ValueError):
-                careful = len(row)
+            careful = len(row)
+            if index >= KEPT_ROWS and careful > KEPT_COLUMNS:
+                with suppress(TypeError, ValueError):
+                    self.numbers[index, KEPT_COLUMNS:careful] = row[KEPT_COLUMNS:]
+                    plain = "." in marks and not np.isnan(self.numbers[index, KEPT_COLUMNS:careful]).any()
+                    careful = KEPT_COLUMNS if plain else careful
             for column in range(careful):
                 self.put(index, column, row[column], marks)
 
@@ -108,18 +129,30 @@ class Cells:
                 value = float(text) if "." in marks and "_" not in text else number(text, marks)
             except ValueError:
                 value = number(text, marks)
-            self.text[row, column], self.words[row, column] = text, value is None
+            self.text.places[row, column], self.words[row, column] = len(self.text.known), value is None
+            self.text.known.append(text)
             self.numbers[row, column] = np.nan if value is None else value
 
     def transposed(self) -> "Cells":
-        return Cells(self.numbers.T, self.words.T, self.text.T, self.lines)
+        return Cells(self.numbers.T, self.words.T, Texts(self.text.places.T, self.text.known), self.lines)
+
+    def words_in(self, row: int, columns: Any) -> list[str]:
+        return [text for text, word in zip(self.text[row, columns], self.words[row, columns], strict=True) if word]
 
     def texts(self, rows: Any, columns: Any) -> list[str]:
         """Return part of one row or column as text."""
-        pairs = zip(self.text[rows, columns].tolist(), self.numbers[rows, columns].tolist(), strict=True)
+        texts = self.text[rows, columns]
+        if all(texts) and (whole := "".join(texts)).isascii() and "'" not in whole:
+            return list(texts)
+        pairs = zip(texts, self.numbers[rows, columns].tolist(), strict=True)
         return [
-            (text if text[0] != "'" and text.isascii() else restore(unicodedata.normalize("NFC", text)))
+            restore(unicodedata.normalize("NFC", text))
             if text
             else ("" if value != value else repr(value).removesuffix(".0"))
             for text, value in pairs
         ]
+
+
+def as_run(indices: Any) -> Any:
+    """Return ascending indices as a slice where they have no gap, which spares a copy."""
+    return slice(indices[0], indices[-1] + 1) if indices[-1] - indices[0] + 1 == len(indices) else indices

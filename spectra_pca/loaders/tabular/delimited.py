@@ -3,36 +3,47 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import accumulate, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...core.messages import SpectraError, quiet_imports
-from ..request import Choices
+from ...core.parallel import in_threads
+from ..request import Choices, File, decoded
 from ..table import Table
 from .axis import HEADING, LABEL
-from .cells import KEPT_COLUMNS, KEPT_ROWS, MISSING, Cells, decimal_marks, number
+from .cells import KEPT_COLUMNS, KEPT_ROWS, MISSING, Cells, as_run, decimal_marks, number
 from .layout import find_table
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _COMMENT = re.compile(r"\s*(#+|%|//)(?=\s|$)")
+_NUMBER = re.compile(r"\s*[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+|nm|%)?\s*", re.IGNORECASE)
 _LINE = re.compile(r".*\n|.+")
+_NULLS = ["", *MISSING, *map(str.upper, MISSING)]
 _SAMPLE_LINES = 200
-_ARROW_FROM = 30_000  # characters
+_ARROW_FROM = 2500  # characters
 
 
-def read_delimited(text: str, choices: Choices) -> Table:
-    """Find the spectra in delimited text."""
-    head = [line[:600] for line in islice(_lines(text), _SAMPLE_LINES) if line.strip() and not _COMMENT.match(line)]
-    sample = head[:: max(len(head) // 24, 1)]
-    separator = _separator(sample)
-    # A long line was cut short, perhaps within its last cell.
-    split = [cell for line in head for cell in _split(line, separator)[: None if len(line) < 600 else -1]]
+def read_delimited(text: str, choices: Choices, file: File | None = None) -> Table:
+    """Find the spectra in delimited text. If `file` is given, `text` is only its top."""
+    head = [line for line in islice(_lines(text), _SAMPLE_LINES) if line.strip() and not _COMMENT.match(line)]
+    sample = head[::-1][:: max(len(head) // 8, 1)]
+    separator = _separator([line[:200] for line in sample])
+    plain = "," not in text or (separator == "," and '"' not in text)
+    split = [cell for row in _rows(sample if plain else head, separator) for cell in row[:100]]
     if separator == "," and "." not in "".join(sample) and sum(bool(re.fullmatch(r"0\d+", c)) for c in split) > 2:
         raise SpectraError("Commas seem to mark decimals as well as fields. Save it with semicolons or tabs.")
     marks = decimal_marks(split, choices.decimal, comma_likely=separator == ";")
-    table = find_table(_cells(text, separator, marks), choices)
+    top, reader = _top(text, separator)
+    cells = None
+    if len(text) > _ARROW_FROM and not (file and choices.encoding) and f'{separator} "' not in text:
+        cells = _with_arrow(top, reader.line_num, file.path if file else text.encode(), separator, marks)
+    if cells is None:
+        top, reader = _top(decoded(file.data, choices.encoding), separator) if file else (top, reader)
+        cells = Cells.of([*top, *reader], marks)
+    table = find_table(cells, choices)
     table.attrs["layout"] += f"; {_SEPARATORS[separator]}" + ("; decimal comma" if "," in marks else "")
     return table
 
@@ -56,29 +67,27 @@ def _separator(sample: list[str]) -> str:
     """Return the first separator that frees about as many numbers as any."""
 
     def freed(separator: str) -> int:
-        cells = (cell.strip() for line in sample for cell in _split(line, separator))
-        return sum(number(cell, ".,") is not None or bool(re.fullmatch(r"\d+nm", cell)) for cell in cells if cell)
+        return sum(bool(_NUMBER.fullmatch(cell)) for line in sample for cell in _split(line, separator))
 
     counts = {one: freed(one) for one in _SEPARATORS if one == " " or any(one in line for line in sample)}
     return next(one for one, count in counts.items() if count >= 0.75 * max(counts.values()))
 
 
-def _cells(text: str, separator: str, marks: str) -> Cells:
+def _top(text: str, separator: str) -> tuple[list[list[str]], Any]:
+    """Return the rows down to a few into the numbers, and a reader of the rest."""
     reader = _rows(_uncommented(_lines(text), separator), separator)
     top: list[list[str]] = []
+    numeric = 0
     for row in reader:
         top.append(row)
-        # Wide lines are slow to take cell by cell, and their header comes early.
-        if len(top) >= KEPT_ROWS or sum(map(len, top)) > 1500 + 4 * len(row):
+        tail = row[len(row) // 2 :][:4]
+        alike = len(row) > 1 and len(row) == len(top[max(len(top) - 2, 0)]) and any(map(_NUMBER.fullmatch, tail))
+        # Beside a single spectrum, lines of settings hold a number too.
+        numeric = numeric + 1 if alike and (len(row) > 3 or _NUMBER.fullmatch(row[0])) else 0
+        if numeric > 2 or len(top) >= KEPT_ROWS:
             break
     _align_header(top, text)
-    start = sum(map(len, islice(_lines(text), reader.line_num)))
-    cells = _with_arrow(top, text, start, separator, marks) if len(text) - start > _ARROW_FROM else None
-    if cells is None:
-        rest = list(reader)
-        cells = Cells.blank(len(top) + len(rest), max(map(len, chain(top, rest)), default=0))
-        cells.fill(chain(top, rest), marks)
-    return cells
+    return top, reader
 
 
 def _uncommented(lines: Iterator[str], separator: str) -> Iterator[str]:
@@ -107,49 +116,63 @@ def _align_header(rows: list[list[str]], text: str) -> None:
             rows[0].insert(0, "")
 
 
-def _with_arrow(top: list[list[str]], text: str, start: int, separator: str, marks: str) -> Cells | None:
-    """Parse the long, regular rest of a file with Arrow, which is exact and fast. Return None if it is irregular."""
+def _with_arrow(top: list[list[str]], skip: int, source: Path | bytes, separator: str, marks: str) -> Cells | None:
+    """Parse the regular rest of a file with Arrow, which is exact and fast. Return None if it is irregular."""
     with quiet_imports():
         import pyarrow as pa
         import pyarrow.csv as arrow
 
-    model = top[-1]
-    if marks == ",." or len(model) < 2 or (separator != " " and text.find(f'{separator} "', start, start + 9999) > 0):
+    model = [cell.strip() for cell in top[-1]]
+    if marks == ",." or len(model) < 2:
         return None
-    wordy = {place for place, cell in enumerate(model) if cell.strip() and number(cell.strip(), marks) is None}
-    # A column that is mostly whole numbers may be names, such as 007.
-    wordy |= {place for place, cell in enumerate(model[:KEPT_COLUMNS]) if len(model) > 8 and cell.strip().isdigit()}
+    wordy = [place for place, cell in enumerate(model) if _is_word(cell, marks)]
+    # Whole numbers in the first columns may be names, such as 007.
+    coded = [place for place, cell in enumerate(model[:KEPT_COLUMNS]) if len(model) > 8 and cell.isdigit()]
+    types = dict.fromkeys(map(str, range(len(model))), pa.float64()) | dict.fromkeys(
+        map(str, wordy + coded), pa.string()
+    )
+    floats = sorted(set(range(len(model))) - {*wordy, *coded})
+    block = max(1 << 20, 200 * sum(map(len, model)), 2 * sum(len(cell) + 4 for row in top for cell in row))
     try:
-        body = arrow.read_csv(
-            pa.py_buffer(text.encode()).slice(len(text[:start].encode())),
-            arrow.ReadOptions(
-                column_names=list(map(str, range(len(model)))), block_size=max(1 << 22, len(model) << 10)
-            ),
-            arrow.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
-            arrow.ConvertOptions(
-                column_types={
-                    str(place): pa.string() if place in wordy else pa.float64() for place in range(len(model))
-                },
-                null_values=["", *MISSING, *map(str.upper, MISSING)],
-                decimal_point=marks[0],
-            ),
-        )
-    except pa.ArrowInvalid:
+        with pa.BufferReader(source) if isinstance(source, bytes) else pa.memory_map(str(source)) as stream:
+            body = arrow.read_csv(
+                stream,
+                arrow.ReadOptions(
+                    use_threads=isinstance(source, Path), block_size=block, skip_rows=skip, column_names=list(types)
+                ),
+                arrow.ParseOptions(delimiter=separator),
+                arrow.ConvertOptions(column_types=types, null_values=_NULLS, decimal_point=marks[0]),
+            )
+    except pa.ArrowException:
         return None
-    cells, rest = Cells.blank(len(top) + len(body), max(map(len, top)), "F"), slice(len(top), None)
+    if not floats or not len(body):
+        return None
+    cells = Cells.blank(len(top) + len(body), max(map(len, top)), "F")
     cells.fill(top, marks)
-    for place, column in enumerate(body.columns):
-        if place not in wordy:
-            cells.numbers[rest, place] = column.to_numpy()
-            continue
-        texts = [one.strip() or None for one in column.to_pylist()]
-        if place == 0 and any(one and one[0] in "#%/" and _COMMENT.match(one) for one in texts):
+    batches = body.select(floats).to_batches()
+    starts = accumulate((len(batch) for batch in batches), initial=len(top))
+
+    def place_batch(job: tuple[int, Any]) -> bool:
+        start, batch = job
+        values = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+        cells.numbers[start : start + len(values), as_run(floats)] = values
+        return bool(np.isnan(values[np.isnan(values[:, -1])]).all(axis=1).any())
+
+    # Arrow reads a line of bare separators and a line of NaN alike.
+    if any(list(in_threads(place_batch, list(zip(starts, batches, strict=False))))):
+        return None
+    for place in wordy + coded:
+        texts = list(map(str.strip, body.column(place).to_numpy(zero_copy_only=False)))
+        if place == 0 and re.search(r"\n(#+|%|//)\s", "\n".join(["", *texts, ""])):
             return None
-        cells.text[rest, place], cells.words[rest, place] = texts, list(map(bool, texts))
-        if number(model[place].strip(), marks) is not None:
+        if place in coded:
             for row, one in enumerate(texts, len(top)):
                 cells.put(row, place, one, marks)
-    # Arrow reads an empty line of separators and a line of NaN alike.
-    floats = [place for place in range(len(model)) if place not in wordy]
-    suspects = cells.numbers[rest][np.isnan(cells.numbers[rest, -1])]
-    return None if np.isnan(suspects[:, floats]).all(axis=1).any() else cells
+        else:
+            cells.text.put(slice(len(top), None), place, texts)
+            cells.words[:, place] |= np.isnan(cells.numbers[:, place]) & (cells.text.places[:, place] > 0)
+    return cells
+
+
+def _is_word(cell: str, marks: str) -> bool:
+    return bool(cell) and not cell.replace(marks[0], "", 1).isdigit() and number(cell, marks) is None

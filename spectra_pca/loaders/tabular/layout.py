@@ -13,8 +13,10 @@ from ...core.messages import SpectraError, listing
 from ..request import Choices
 from ..table import Table
 from .axis import HEADING, LABEL, NAME_HEADING, Axis, best_axis, choose
-from .cells import Cells
+from .cells import Cells, Texts, as_run
 
+_TOP_ROWS = 1000  # A table starts within these.
+_NEAR_AXIS = 12  # Columns that describe the bands lie this close to the wavelengths.
 _PERCENT = re.compile(r"^%$|%\s?(r|t|refl\w*|trans\w*)\b|\b(r|t|refl\w*|trans\w*|in)[\s_]?%|[(\[]\s*%|percent", re.I)
 _UNIT = re.compile(r"[(\[].*[)\]]|%\w?|-|a\.?u\.?|counts|units?|\S*w/\S*m\S*", re.IGNORECASE)
 _COUNTER = re.compile(r"index|pixels?|channel|band|no\.?|nr\.?|#|wave\s*num.*|fwhm.*|bandwidth.*", re.IGNORECASE)
@@ -33,7 +35,7 @@ def find_table(cells: Cells, choices: Choices) -> Table:
     numeric = ~np.isnan(cells.numbers)
     if not numeric.any():
         raise NoTableError("It holds no table of numbers. See docs/files.md for the formats that are read.")
-    filled, turned = numeric | cells.words, cells.transposed()
+    filled, turned = numeric[:_TOP_ROWS] | cells.words[:_TOP_ROWS], cells.transposed()
     across = best_axis(cells, filled.sum(axis=1)) if choices.orientation != "down" else None
     down = best_axis(turned, filled.sum(axis=0)) if choices.orientation != "across" else None
     axis = choose(across, down)
@@ -56,8 +58,12 @@ def _without_axis(cells: Cells, numeric: Array, choices: Choices) -> Table:
     down = runs_down((rows.size, columns.size), grid.size, choices.orientation)
     view, places = (cells.transposed(), rows) if down else (cells, columns)
     headed = Cells.blank(len(view.numbers) + 1, view.numbers.shape[1])
-    headed.numbers[1:], headed.words[1:], headed.text[1:] = view.numbers, view.words, view.text
-    headed = replace(headed, lines=cells.lines if down else np.insert(cells.lines, 0, 0))
+    headed.numbers[1:], headed.words[1:], headed.text.places[1:] = view.numbers, view.words, view.text.places
+    headed = replace(
+        headed,
+        text=Texts(headed.text.places, view.text.known),
+        lines=cells.lines if down else np.insert(cells.lines, 0, 0),
+    )
     axis = Axis(0, places, grid, 1, "", "", named=True, steady=True, visible=True)
     return _Layout(headed, ~np.isnan(headed.numbers), axis, down, cells.lengths if down else None).table()
 
@@ -88,8 +94,8 @@ class _Layout:
     def table(self) -> Table:
         axis, cells = self.axis, self.cells
         rows = self._spectra()
-        self._require_whole(rows)
-        others = np.setdiff1d(np.arange(cells.numbers.shape[1]), axis.places)
+        others = np.delete(np.arange(cells.numbers.shape[1]), axis.places)
+        self._require_whole(rows, others)
         described = {int(place): cells.texts(rows, place) for place in self._descriptions(rows, others)}
         headings = dict(zip(described, cells.texts(axis.line, list(described)), strict=True))
         units = [place for place, texts in described.items() if all(map(_UNIT.fullmatch, filter(None, texts)))]
@@ -105,8 +111,7 @@ class _Layout:
                 "Export only the processed column."
             )
 
-        run = [slice(at[0], at[-1] + 1) if at[-1] - at[0] + 1 == at.size else at for at in (rows, axis.places)]
-        values = cells.numbers[run[0]][:, run[1]]
+        values = cells.numbers[as_run(rows)][:, as_run(axis.places)]
         keep = len(values) - _summaries(values, names)
         metadata: dict[str, Any] = {}
         for place, texts in described.items():
@@ -130,9 +135,9 @@ class _Layout:
     def _spectra(self) -> Array:
         """Return the rows that are spectra."""
         cells, places, line = self.cells, self.axis.places, self.axis.line
-        counts = self.numeric[:, places].sum(axis=1)
-        wordy = cells.words[:, places].sum(axis=1)
-        marked = [row for row in np.flatnonzero(counts + wordy == 0) if all(cells.text[row, places])]
+        counts = _count(self.numeric[:, as_run(places)], 1)
+        wordy = _count(cells.words[:, as_run(places)], 1)
+        marked = [row for row in np.flatnonzero(counts + wordy == 0) if cells.text.places[row, places].all()]
         wanted = (counts > 0) & (counts >= wordy)
         wanted[marked] = True
         wanted[line if self.down else slice(line + 1)] = False
@@ -142,11 +147,13 @@ class _Layout:
             if not (apart and counts[row] and places.size > 4) or self.numeric[row, places[2:]].any():
                 break
             wanted[row] = False
-        middle = cells.numbers[:, places[places.size // 2]]
-        for row in np.flatnonzero(wanted & (self.down | (middle == middle[line]))):
+        first, second = cells.numbers[:, places[:2]].T
+        suspects = (first == first[line]) | np.isin(second - first, (-1, 1))
+        suspects[: line + _NEAR_AXIS] |= self.down
+        for row in np.flatnonzero(wanted & suspects):
             wanted[row] = not self._is_scale(int(row))
         if not wanted.any():
-            words = listing(cells.text[line + 1 :, places][cells.words[line + 1 :, places]][:2])
+            words = listing([w for row in range(line + 1, len(counts))[:2] for w in cells.words_in(row, places)][:2])
             raise SpectraError(
                 f"It has wavelengths but no spectra{words and f', only text: {words}'}. Export it again."
             )
@@ -157,17 +164,16 @@ class _Layout:
         values, wavelengths = self.cells.numbers[row, self.axis.places], self.axis.wavelengths
         if values[-1] == wavelengths[-1] and np.array_equal(values, wavelengths):
             return True
-        before = slice(self.axis.places[0])
-        heading = "".join(self.cells.text[row, before][self.cells.words[row, before]][-1:])
+        heading = "".join(self.cells.words_in(row, slice(self.axis.places[0]))[-1:])
         if self.axis.named and heading == self.axis.heading and HEADING.match(heading) and row > self.axis.line:
             raise SpectraError(f"There are other wavelengths in {self._where(row, None)}. Save each grid as a file.")
         counting = float(values[0]).is_integer() and bool((np.abs(np.diff(values.clip(-1e9, 1e9))) == 1).all())
         return bool(_COUNTER.fullmatch(heading)) or (counting and row < self.axis.line)
 
-    def _require_whole(self, rows: Array) -> None:
+    def _require_whole(self, rows: Array, others: Array) -> None:
         """Refuse words among the numbers, short lines, and numbers that have no wavelength."""
         cells, axis = self.cells, self.axis
-        if (wordy := cells.words[rows][:, axis.places]).any():
+        if (wordy := cells.words[as_run(rows)][:, as_run(axis.places)]).any():
             row, band = np.unravel_index(wordy.argmax(), wordy.shape)
             text = cells.text[rows[row], axis.places[band]]
             raise SpectraError(f"{text!r} in {self._where(rows[row], axis.places[band])} is not a number. Correct it.")
@@ -178,14 +184,13 @@ class _Layout:
                     f"Row {cells.lines[short[0]]} has {self.lengths[short[0]]} fields where others have {needed + 1}. "
                     "The file may be truncated; if a value is missing, mark its place with NaN."
                 )
-        numeric = self.numeric[rows].sum(axis=0) > rows.size / 2
-        numeric[axis.places] = False
+        numeric = others[_count(self.numeric[:, others][as_run(rows)], 0) > rows.size / 2]
         step = np.abs(np.diff(axis.wavelengths)).max()
-        for place in np.flatnonzero(numeric).tolist() if axis.template else ():
+        for place in numeric.tolist() if axis.template else ():
             (heading,) = cells.texts(axis.line, [place])
             match, beside = LABEL.search(heading), place in (axis.places[0] - 1, axis.places[-1] + 1)
             near = match and np.abs(axis.wavelengths - float(match[2].replace(",", "."))).min() <= step
-            titled = place > 0 and any(cells.text[rows, place - 1]) and cells.words[axis.line, place - 1]
+            titled = place > 0 and cells.text.places[rows, place - 1].any() and cells.words[axis.line, place - 1]
             unnamed = not cells.words[axis.line, place] and (place > axis.places[0] or bool(heading) or titled)
             thousands = re.fullmatch(r"\d[.,]\d{3}", heading)
             inside = axis.places[0] < place < axis.places[-1]
@@ -198,7 +203,7 @@ class _Layout:
     def _descriptions(self, rows: Array, others: Array) -> list[int]:
         """Return the places beside the bands that say something of the samples, unlike a title or a footer."""
         cells = self.cells
-        filled = (self.numeric[:, others] | cells.words[:, others] | cells.text[:, others].astype(bool)).T
+        filled = (self.numeric[:, others] | (cells.text.places[:, others] > 0)).T
         least = rows.size / 2 if self.down else 0
         # A line of prose splits into more fields than the table has.
         fields = self.lengths if self.down and self.lengths is not None else np.zeros(cells.numbers.shape[1])
@@ -228,7 +233,7 @@ class _Layout:
         if name is None:
             return []
         inside = np.arange(self.axis.line + 1, len(self.numeric) if self.down else rows[-1])
-        empty = np.setdiff1d(inside, rows, assume_unique=True)
+        empty = inside[~np.isin(inside, rows, kind="table")]
         names = [text for text in self.cells.texts(empty[~self.numeric[empty].any(axis=1)], name) if text]
         return [f"{listing(names)} had no numbers, and was left out."] if names else []
 
@@ -236,6 +241,11 @@ class _Layout:
         row, column = (place, row) if self.down else (row, place)
         parts = [row is not None and f"row {self.cells.lines[row]}", column is not None and f"column {column + 1}"]
         return ", ".join(filter(None, parts))  # type: ignore[arg-type]
+
+
+def _count(marks: Array, axis: int) -> Array:
+    counts: Array = marks.view(np.uint8).sum(axis=axis, dtype=np.int32)
+    return counts
 
 
 def _summaries(values: Array, names: list[str] | None) -> int:
