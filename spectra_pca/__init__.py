@@ -14,8 +14,14 @@ from .core.messages import SpectraError as SpectraError
 from .core.messages import quiet_imports as _quiet_imports
 
 if TYPE_CHECKING:
+    from spectra_pca.basis.bootstrap import Uncertainty as Uncertainty
+    from spectra_pca.basis.bootstrap import bootstrap as bootstrap
+    from spectra_pca.basis.clusters import Clusters as Clusters
+    from spectra_pca.basis.clusters import cluster as cluster
+    from spectra_pca.basis.clusters import cluster_curve as cluster_curve
     from spectra_pca.loaders.objects import to_colour as to_colour
     from spectra_pca.reconstruction.comparison import compare_bases as compare_bases
+    from spectra_pca.reconstruction.comparison import compare_methods as compare_methods
     from spectra_pca.reconstruction.comparison import cosines as cosines
     from spectra_pca.reconstruction.comparison import principal_angles as principal_angles
     from spectra_pca.reports.judd import judd_report as judd_report
@@ -42,7 +48,13 @@ __version__ = "0.1.0"
 _SUBPACKAGES = ("daylight", "plot")
 _HOMES = {
     "Basis": "basis.front",
+    "Clusters": "basis.clusters",
+    "Uncertainty": "basis.bootstrap",
+    "bootstrap": "basis.bootstrap",
+    "cluster": "basis.clusters",
+    "cluster_curve": "basis.clusters",
     "compare_bases": "reconstruction.comparison",
+    "compare_methods": "reconstruction.comparison",
     "components_needed": "reconstruction.targets",
     "cosines": "reconstruction.comparison",
     "datasets": "loaders.catalogue",

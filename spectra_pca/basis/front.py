@@ -15,6 +15,9 @@ from ..core.grid import Array, as_grid, describe
 from ..core.messages import SpectraError, listing, printable, require_count
 from ..core.resampling import Resampler
 from ..core.source import Source, as_source
+from .applying import confined, whole
+from .bounds import as_bounds
+from .clustered import ClusteredModel
 from .model import GivenModel, Model
 from .preparation import Preparation, describe_normalise
 from .provenance import Provenance
@@ -49,8 +52,8 @@ class Basis:
 
     @property
     def numbers(self) -> int:
-        """How many numbers store one spectrum: its scores, and its level where normalising takes that out."""
-        return self.n_components + bool(self.provenance.normalise and self.provenance.centre)
+        """How many numbers store one spectrum: its scores, any cluster label, and any level that normalising hides."""
+        return self.n_components + self.provenance.extra_numbers
 
     @property
     def n_components(self) -> int:
@@ -63,19 +66,26 @@ class Basis:
         return pd.RangeIndex(1, self.n_components + 1, name="component")
 
     @property
-    def mean(self) -> "pd.Series[float]":
-        """The mean spectrum, shape (bands,); zeros if uncentred."""
+    def columns(self) -> "pd.Index[Any]":
+        """The columns of `project`: the components, and then ``cluster`` for a clustered basis."""
+        return pd.Index([*self.components, "cluster"]) if isinstance(self.model, ClusteredModel) else self.components
+
+    @property
+    def mean(self) -> Any:
+        """The mean spectrum as a Series, shape (bands,); zeros if uncentred. Clustered, a frame of one a cluster."""
+        if isinstance(self.model, ClusteredModel):
+            return spectra_frame(self.model.mean.copy(), self.wavelengths).rename_axis("cluster")
         return pd.Series(self.model.mean.copy(), pd.Index(self.wavelengths, name="wavelength"), name="mean")
 
     @property
     def vectors(self) -> pd.DataFrame:
-        """One vector a row, shape (components, bands)."""
-        return spectra_frame(self.model.vectors.copy(), self.wavelengths, self.components)
+        """One vector a row, shape (components, bands). Clustered, the index is (cluster, component)."""
+        return self._rows(self.model.vectors)
 
     @property
     def weights(self) -> pd.DataFrame:
-        """The weighting vectors, shape (components, bands): scores are ``(x - mean) @ weights.T``."""
-        return spectra_frame(self.model.weights.copy(), self.wavelengths, self.components)
+        """The weighting vectors, shaped as `vectors`: a linear basis's scores are ``(x - mean) @ weights.T``."""
+        return self._rows(self.model.weights)
 
     @property
     def variance(self) -> Array:
@@ -98,7 +108,9 @@ class Basis:
         Parameters
         ----------
         spectra : DataFrame or array, shape (spectra, bands)
-            Resampled if on another grid, which must cover the basis's range.
+            Resampled if on another grid, which must cover the basis's range. A spectrum with
+            NaN is fitted to the bands that it has: by least squares, shrunk towards the mean as far as
+            its own misfit warrants.
         wavelengths : array_like, optional
             The grid of an array, in nm, if it is not the basis's.
 
@@ -113,15 +125,17 @@ class Basis:
         (24, 3)
         """
         source, prepare = self._take(spectra, wavelengths)
-        scores = source.rows(lambda values: self.model.encode(prepare(values)))
-        return pd.DataFrame(scores, index=source.names, columns=self.components, copy=False)
+        model = self.model
+        return self.labelled(source.rows(lambda values: model.encode(whole(values, prepare, model)[0])), source.names)
 
-    def reconstruct(self, scores: Any) -> pd.DataFrame:
+    def reconstruct(self, scores: Any, *, bounds: Any = None) -> pd.DataFrame:
         """Build the pseudo-dataset ``mean + scores @ vectors``, on the basis's normalised scale.
 
         Parameters
         ----------
         scores : DataFrame or array, shape (spectra, components)
+        bounds : (low, high), optional
+            As in `approximate`.
 
         Returns
         -------
@@ -136,29 +150,54 @@ class Basis:
         """
         table = self._as_scores(scores)
         attrs = {"kind": self.provenance.kind, "citation": self.provenance.citation, "files": self._inputs}
-        return spectra_frame(self.model.decode(table.to_numpy()), self.wavelengths, table.index, attrs)
+        spectra = spectra_frame(self.model.decode(table.to_numpy(float)), self.wavelengths, table.index, attrs)
+        if bounds is None:
+            return spectra
+        return replace(self, provenance=replace(self.provenance, normalise=None)).approximate(spectra, bounds=bounds)
 
-    def approximate(self, spectra: Any, *, wavelengths: Any = None) -> pd.DataFrame:
-        """Project and reconstruct, back in the spectra's own units, on the basis's grid.
+    def approximate(self, spectra: Any, *, bounds: Any = None, wavelengths: Any = None) -> pd.DataFrame:
+        """Project and reconstruct, back in the spectra's own units, on the basis's grid and with no gaps.
 
-        Takes what `project` takes, and returns a DataFrame of shape (spectra, bands).
+        Takes what `project` takes, and returns a DataFrame of shape (spectra, bands). With `bounds`,
+        such as (0, 1) or (0, None), it is the nearest spectrum in the basis that keeps within them,
+        by constrained least squares.
 
         Examples
         --------
         >>> import spectra_pca as sp
-        >>> chips = sp.load("colorchecker")
-        >>> bool(abs(sp.fit(chips, 23).approximate(chips) - chips).max(axis=None) < 1e-9)
+        >>> chips = sp.load("cie2017")
+        >>> bool(sp.fit(chips, 3).approximate(chips, bounds=(0, 1)).min(axis=None) >= 0)
         True
         """
-        source, prepare = self._take(spectra, wavelengths)
+        (source, prepare), model = self._take(spectra, wavelengths), self.model
+        limits = None if bounds is None else as_bounds(bounds)
 
         def block(values: Array) -> Array:
-            prepared, units = prepare.with_units(values)
-            rebuilt = self.model.decode(self.model.encode(prepared))
+            prepared, units = whole(values, prepare, model)
+            if limits:
+                return confined(model, prepared, np.ones((len(values), 1)) if units is None else units, *limits)
+            rebuilt = model.decode(model.encode(prepared))
             return rebuilt if units is None else rebuilt * units
 
         attrs = {"kind": self.provenance.kind, **source.attrs}
         return spectra_frame(source.rows(block), self.wavelengths, source.names, attrs)
+
+    def sample(self, n: int, *, seed: int = 0, bounds: Any = None) -> pd.DataFrame:
+        """Draw `n` synthetic spectra, shape (n, bands), on the basis's normalised scale.
+
+        Scores are Gaussian (within each cluster), so the spectra have the mean of the original data
+        and as much of its covariance as the basis holds. `bounds` act as in `approximate`, and
+        narrow that spread where they bite.
+
+        Examples
+        --------
+        >>> import spectra_pca as sp
+        >>> sp.fit(sp.load("cie2017"), 6).sample(500, bounds=(0, 1)).shape
+        (500, 81)
+        """
+        require_count("The number of spectra", n)
+        require_count("seed", seed, 0)
+        return self.reconstruct(self.model.draw(n, np.random.default_rng(seed)), bounds=bounds)
 
     def truncate(self, n: int) -> Self:
         """Return the basis of the first `n` vectors.
@@ -180,7 +219,7 @@ class Basis:
         stored = self._scores.to_numpy()
         nested = self.model.nested() is self.model
         scores = stored[:, :n] if nested else short.model.encode(self.model.decode(stored))
-        return replace(short, _scores=pd.DataFrame(scores, self._scores.index, short.components))
+        return replace(short, _scores=short.labelled(scores, self._scores.index))
 
     def resample(self, wavelengths: Any) -> Self:
         """Return the mean and vectors on another grid in nm, within their range. Scores then come from least squares.
@@ -194,6 +233,7 @@ class Basis:
         grid = as_grid(wavelengths)
         if np.array_equal(grid, self.wavelengths):
             return self
+        self.require_one_space()
         onto = Resampler(self.wavelengths, grid)
         model = GivenModel.of(grid, onto(self.model.mean[None])[0], onto(self.model.vectors))
         return replace(self, model=model, provenance=replace(self.provenance, method="resampled"), _scores=None)
@@ -233,8 +273,25 @@ class Basis:
         }
         if self._scores is not None:
             arrays["sample"] = (("sample",), hdf5.labels(self._scores.index))
-            arrays["scores"] = (("sample", "component"), self._scores.to_numpy())
+            arrays["scores"] = (("sample", "component"), self._scores[self.components].to_numpy(float))
+            if "cluster" in self._scores:
+                arrays["sample_cluster"] = (("sample",), self._scores["cluster"].to_numpy(int))
         return hdf5.Record({"content": "basis", **self.provenance.as_attrs()}, arrays, self._inputs)
+
+    def labelled(self, scores: Array, names: Any) -> pd.DataFrame:
+        """Return an array of scores as `project` would."""
+        table = pd.DataFrame(scores, names, self.columns, copy=False)
+        return table.astype({"cluster": int}) if "cluster" in table else table
+
+    def require_one_space(self) -> None:
+        """Refuse a clustered basis, where a single mean and set of vectors is needed."""
+        if isinstance(self.model, ClusteredModel):
+            raise SpectraError("A clustered basis has a mean and vectors for each cluster. Use another method here.")
+
+    def _rows(self, values: Array) -> pd.DataFrame:
+        levels: list[Any] = [pd.RangeIndex(len(values), name="cluster"), self.components]
+        index = pd.MultiIndex.from_product(levels) if values.ndim > 2 else self.components
+        return spectra_frame(values.reshape(len(index), -1).copy(), self.wavelengths, index)
 
     def _take(self, spectra: Any, wavelengths: Any) -> tuple[Source, Preparation]:
         source = as_source(spectra, self.wavelengths if wavelengths is None else wavelengths)
@@ -245,15 +302,18 @@ class Basis:
             table = (scores if isinstance(scores, pd.DataFrame) else pd.DataFrame(np.atleast_2d(scores))).astype(float)
         except (TypeError, ValueError) as error:
             raise SpectraError(f"Scores must be a table of numbers ({error}).") from None
-        if table.shape[1] != self.n_components:
+        if table.shape[1] != len(self.columns):
             raise SpectraError(
-                f"There are {table.shape[1]} scores a spectrum for {self.n_components} vectors. "
+                f"There are {table.shape[1]} scores a spectrum for the columns {listing(self.columns)}. "
                 "Give one each, or truncate the basis."
             )
         finite = np.isfinite(table.to_numpy()).all(axis=1)
         if not finite.all():
             raise SpectraError(f"The scores of {listing(table.index[~finite])} are not finite. Drop them.")
-        return table[self.components] if self.components.isin(table.columns).all() else table
+        values = (table[self.columns] if self.columns.isin(table.columns).all() else table).to_numpy()
+        if "cluster" in self.columns and not np.isin(values[:, -1], range(len(self.model.mean))).all():
+            raise SpectraError(f"The last column must name a cluster, from 0 to {len(self.model.mean) - 1}.")
+        return self.labelled(values, table.index)
 
     def summary(self) -> dict[str, str]:
         """Return what the basis is, as labelled lines of text."""
@@ -261,7 +321,7 @@ class Basis:
         centring = "centred" if about.centre else "uncentred"
         lines = {
             "method": about.method + (f", recipe {about.recipe}" if about.recipe else ""),
-            "components": str(self.n_components),
+            "components": str(self.n_components) + " and a cluster label" * ("cluster" in self.columns),
             "wavelengths": describe(self.wavelengths),
             "preprocessing": f"{describe_normalise(about.normalise)}, {centring}, {about.scaling} scaling",
             "options": ", ".join(f"{key}={value}" for key, value in about.method_options().items()),

@@ -3,19 +3,25 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ..core import hdf5
 from ..core.files import PathLike, reading, resolved
 from ..core.grid import as_grid
 from ..core.messages import SpectraError, listing
 from ..loaders import catalogue
+from .clustered import ClusteredModel
 from .front import Basis
 from .model import GivenModel, Model
+from .nmf import NonNegativeModel
 from .preparation import as_normalise
 from .provenance import Provenance
 
-_MODELS: dict[str, type[Model]] = {"published": GivenModel, "resampled": GivenModel}
+_MODELS: dict[str, type[Model]] = {
+    "published": GivenModel,
+    "resampled": GivenModel,
+    "nmf": NonNegativeModel,
+    "clustered": ClusteredModel,
+}
 
 
 def load_basis(path: PathLike) -> Basis:
@@ -50,9 +56,10 @@ def from_record(record: hdf5.Record, path: PathLike) -> Basis:
         about = Provenance.from_attrs(record.attrs)
         kind = _MODELS.get(about.method, Model)
         basis = Basis(kind(as_grid(record["wavelength"]), **{name: record[name] for name in kind.axes}), about)
-        stored = "scores" in record.arrays
-        scores = pd.DataFrame(record["scores"], record["sample"], basis.components) if stored else None
-        return replace(basis, _scores=scores)
+        if "scores" not in record.arrays:
+            return basis
+        scores = np.column_stack([record[name] for name in ("scores", "sample_cluster") if name in record.arrays])
+        return replace(basis, _scores=basis.labelled(scores, record["sample"]))
 
 
 def _published(entry: catalogue.Entry) -> Basis:

@@ -8,6 +8,8 @@ import numpy as np
 from ..core.frames import require_finite_sums
 from ..core.grid import Array, band_weights, describe
 from ..core.messages import SpectraError
+from .bounds import shortest_steps
+from .gaps import filled
 
 # The fields that a file holds, with the names of their axes.
 AXES = {
@@ -54,6 +56,44 @@ class Model:
         rebuilt += self.mean
         return rebuilt
 
+    def fill(self, spectra: Array, *, free_level: bool = False) -> Array:
+        """Replace NaN from the other bands. With `free_level`, the spectra are not yet on the model's scale."""
+        if free_level and self.mean.any():
+            return filled(spectra, np.zeros(self.grid.size), np.vstack([self.mean, self.vectors]), self.grid)
+        if free_level or np.isnan(self.score_covariance).any():
+            return filled(spectra, self.mean, self.vectors, self.grid)
+        typical = self.mean + self.score_mean @ self.vectors
+        return filled(spectra, typical, self.vectors, self.grid, self.score_covariance)
+
+    def confine(self, spectra: Array, low: Array, high: Array) -> Array:
+        """Return the scores whose spectra are nearest to the free fit within bounds (spectra, 1); NaN if none are."""
+        scores = Model.encode(self, spectra)
+        rebuilt, limits = self.decode(scores), self.limits_on_scores()
+        # A step z of unit length moves the spectrum by one unit.
+        to_scores = np.linalg.inv(self.triangle())
+        constraints = np.vstack([self.vectors.T, -self.vectors.T, limits]) @ to_scores
+        needed = np.hstack([low - rebuilt, rebuilt - high, -scores @ limits.T])
+        confined: Array = scores + shortest_steps(constraints, needed) @ to_scores.T
+        return confined
+
+    def limits_on_scores(self) -> Array:
+        """Return rows whose products with the scores must not be negative."""
+        return np.empty((0, len(self.vectors)))
+
+    def triangle(self) -> Array:
+        """Return R, such that |R @ s| is the length of ``s @ vectors``."""
+        return np.linalg.qr((self.vectors * np.sqrt(band_weights(self.grid))).T)[1]
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Return Gaussian scores with the mean and covariance of the data's."""
+        if np.isnan(self.score_covariance).any():
+            raise SpectraError("This basis came without its data's spread, so it cannot be sampled. Fit one.")
+        # The symmetric root is the one that does not depend on the solver's signs.
+        values, axes = np.linalg.eigh(self.score_covariance)
+        root = axes * np.sqrt(values.clip(0)) @ axes.T
+        drawn: Array = self.score_mean + rng.standard_normal((count, len(root))) @ root
+        return drawn
+
     def first(self, n: int) -> Self:
         """Return the model of the first `n` components."""
         kept: dict[str, Any] = {
@@ -62,7 +102,7 @@ class Model:
         }
         return replace(self, **kept)
 
-    def nested(self) -> "Model":
+    def nested(self) -> "Model | None":
         """Return a plain Model that rebuilds spectra as `first(k)` does for every k, if there is one."""
         return self
 

@@ -35,15 +35,16 @@ def principal_axes(moments: Moments, root: Array, most: int, noise: float) -> tu
     weights = measured(axes, root.T)
     # The vectors are the regression of the spectra on their scores; for a diagonal root, simply this.
     vectors = axes / root if root.ndim == 1 else moments.times(weights) / squares[:, None]
-    signs = np.sign(np.take_along_axis(vectors, _peaks(vectors), axis=1))
+    signs = peak_signs(vectors)
     return squares, signs * vectors, signs * weights
 
 
-def _peaks(vectors: Array) -> Array:
-    """Find each vector's largest element; in a tie the first, so that rounding cannot flip a sign."""
+def peak_signs(vectors: Array) -> Array:
+    """Return the sign of each vector's largest element; in a tie the first, so that rounding cannot flip it."""
     size = np.abs(vectors)
-    peaks: Array = (size >= size.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1, keepdims=True)
-    return peaks
+    peaks = (size >= size.max(axis=1, keepdims=True, initial=0) * (1 - 1e-9)).argmax(axis=1, keepdims=True)
+    signs: Array = np.sign(np.take_along_axis(vectors, peaks, axis=1))
+    return signs
 
 
 def _leading(matrix: Array, most: int, noise: float) -> tuple[Array, Array]:

@@ -48,20 +48,26 @@ class Preparation:
 
     def with_units(self, values: Array) -> tuple[Array, Array | None]:
         """Return the prepared spectra, and the factors (spectra, 1) that restore their own units."""
-        values = self.resample(values)
+        return self.normalised(self.resample(values))
+
+    def normalised(self, values: Array) -> tuple[Array, Array | None]:
         if self.normalise is None:
             return values, None
         units = self.units(values)
         return values / units, units
 
-    def units(self, values: Array) -> Array:
+    def levels(self, values: Array) -> Array:
         """Return what each resampled spectrum is divided by, shape (spectra, 1)."""
         if self.normalise is None:
             return np.ones((len(values), 1))
         if self.normalise == "l2":
-            units: Array = np.sqrt(np.square(values, dtype=float) @ self.widths)[:, None]
-        else:
-            units = self._read_off(values).astype(float) / 100
+            lengths: Array = np.sqrt(np.square(values, dtype=float) @ self.widths)[:, None]
+            return lengths
+        return np.divide(self._read_off(values), 100, dtype=float)
+
+    def units(self, values: Array) -> Array:
+        """Return `levels`, refusing any that cannot be divided by."""
+        units = self.levels(values)
         usable = np.isfinite(units) & (units > 0)
         if not usable.all():
             row = int(usable.argmin())

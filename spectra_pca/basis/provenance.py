@@ -24,6 +24,11 @@ class Provenance:
     source: str | None = None
     citation: str | None = None
 
+    @property
+    def extra_numbers(self) -> int:
+        """What storing a spectrum takes beyond its scores: a cluster label, and a level that normalising hides."""
+        return (self.method == "clustered") + bool(self.normalise and self.centre)
+
     def as_attrs(self) -> dict[str, Any]:
         # netCDF has no booleans.
         return {**vars(self), "centre": int(self.centre), "normalise": self.normalise or "none"}

@@ -84,7 +84,8 @@ def fit(
         )
         components = sp.components_needed(curve, target)
         note(f"{components} components meet {target}. {conditions(curve.attrs)}")
-    basis = sp.fit(spectra, components, **options)
+    observer = colour.observer if fitting.method == "colorimetric" and not fitting.sensors else None
+    basis = sp.fit(spectra, components, observer=observer, seed=seed, **options)
     basis.save(output, scores=basis.project(spectra) if scores else None, overwrite=force)
     print(basis)
     note(f"Wrote {output}")
@@ -119,19 +120,29 @@ def reconstruct(
     *,
     output: o.OutputFile,
     components: o.Count = None,
+    sample: Annotated[int | None, Option(help="Draw this many synthetic spectra.")] = None,
+    bounds: Annotated[str | None, Option(help="LOW:HIGH that every value keeps within, such as 0:1 or 0:inf.")] = None,
+    seed: o.Seed = 0,
     force: o.Force = False,
     reading: o.Reading,
 ) -> None:
-    """Write a pseudo-dataset: the spectra of SOURCE as the basis rebuilds them, or else its stored scores."""
+    """Write a pseudo-dataset: SOURCE as the basis rebuilds it, a --sample, or else its stored scores."""
+    if source and sample is not None:
+        raise sp.SpectraError("Give a SOURCE or --sample, not both.")
+    limits = o.numbers(bounds, "LOW:HIGH") if bounds else None
     require_writable(output, overwrite=force, inputs=[basis_file])
     basis = sp.load_basis(basis_file)
     basis = basis if components is None else basis.truncate(components)
     if source:
-        spectra = basis.approximate(reading.load(source))
+        spectra = basis.approximate(reading.load(source), bounds=limits)
+    elif sample is not None:
+        spectra = basis.sample(sample, seed=seed, bounds=limits)
     elif basis.scores is not None:
-        spectra = basis.reconstruct(basis.scores)
+        spectra = basis.reconstruct(basis.scores, bounds=limits)
     else:
-        raise sp.SpectraError(f"{basis_file} holds no scores. Give a SOURCE, or fit it again with --scores.")
+        raise sp.SpectraError(
+            f"{basis_file} holds no scores. Give a SOURCE or --sample, or fit it again with --scores."
+        )
     sp.save(spectra, output, overwrite=force)
     note(f"Wrote {len(spectra):,} spectra to {output}")
 

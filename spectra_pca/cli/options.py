@@ -46,7 +46,7 @@ def numbers(text: str, form: str) -> tuple[float, ...]:
 
 def given(group: Any) -> dict[str, Any]:
     """Return a group's options that were set, so that Python's defaults stand for the rest."""
-    return {name: value for name, value in vars(group).items() if value is not None}
+    return {name: value for name, value in vars(group).items() if value not in (None, [])}
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,13 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Fitting:
-    recipe: Annotated[str | None, option("Fitting", "A paper's choices: judd1964 or hernandez2001.")] = None
+class Preparing:
     normalise: Annotated[str | None, option("Fitting", "A wavelength in nm (scaled to 100 there), l2 or none.")] = None
-    centre: Annotated[bool | None, option("Fitting", "Subtract the mean (the default).", "--centre/--no-centre")] = None
-    scaling: Annotated[str | None, option("Fitting", "unit (the default) or judd.")] = None
     wavelength_range: Annotated[
         str | None,
         option("Fitting", "START:END in nm, or START:END:STEP to resample.", "--wavelength-range", "--range"),
     ] = None
+    missing: Annotated[str | None, option("Fitting", "For gaps: drop_bands, drop_spectra or estimate.")] = None
 
     def keywords(self) -> dict[str, Any]:
         options = given(self)
@@ -88,6 +86,30 @@ class Fitting:
             options["normalise"] = self.normalise.lower()
         if self.wavelength_range:
             options["wavelength_range"] = numbers(self.wavelength_range, "START:END[:STEP]")
+        return options
+
+
+@dataclass(frozen=True)
+class Fitting(Preparing):
+    method: Annotated[str | None, option("Fitting", "pca (the default), colorimetric, nmf or clustered.")] = None
+    recipe: Annotated[str | None, option("Fitting", "A paper's choices: judd1964 or hernandez2001.")] = None
+    centre: Annotated[bool | None, option("Fitting", "Subtract the mean (the default).", "--centre/--no-centre")] = None
+    scaling: Annotated[str | None, option("Fitting", "unit (the default) or judd.")] = None
+    n_clusters: Annotated[
+        int | None, option("Methods", "Clustered: how many (8 by default).", "--n-clusters", "-k")
+    ] = None
+    training_lights: Annotated[
+        list[str] | None, option("Methods", "Colorimetric: a light to fit for; repeat it.", "--training-lights")
+    ] = None
+    sensors: Annotated[str | None, option("Methods", "Colorimetric: a file of camera sensitivities.")] = None
+    spectral_weight: Annotated[float | None, option("Methods", "Colorimetric: 1e-6 to 1, which is PCA.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        options = super().keywords()
+        if self.training_lights:
+            options["training_lights"] = [light(one) for one in self.training_lights]
+        if self.sensors:
+            options["sensors"] = sp.load(self.sensors)
         return options
 
 

@@ -1,12 +1,13 @@
 """Commands for the topics beyond the main job."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Option
 
 import spectra_pca as sp
 
-from ..core.messages import note
+from ..core.messages import note, require_choice
 from . import options as o
 from .app import command
 from .output import print_table
@@ -28,14 +29,68 @@ def judd1964(
 def compare(
     source: o.Source,
     *,
-    basis: Annotated[list[str], Option(help="A saved or published basis. Repeat it for each.")],
+    basis: Annotated[list[str] | None, Option(help="Rank saved or published bases instead; repeat it.")] = None,
+    components: o.Count = None,
+    folds: Annotated[int, Option(help="Folds for the held-out errors.")] = 5,
+    seed: o.Seed = 0,
     form: o.AsFormat = o.Format.table,
     reading: o.Reading,
+    fitting: o.Fitting,
     colour: o.Colour,
 ) -> None:
-    """Rank bases by their errors on the same spectra."""
+    """Compare the methods of fitting on held-out spectra, up to -n components (6 by default)."""
     from ..storage.text import brief
 
-    table = sp.compare_bases(reading.load(source), basis, **colour.keywords())
+    spectra, options = reading.load(source), fitting.keywords()
+    if fitting.method or (basis and (options or components)):
+        raise sp.SpectraError(
+            "compare tries every method, or takes each --basis as it is. Leave out what contradicts that."
+        )
+    if basis:
+        table = sp.compare_bases(spectra, basis, **colour.keywords())
+    else:
+        table = sp.compare_methods(spectra, components or 6, folds=folds, seed=seed, **options, **colour.keywords())
     print_table(brief(table) if form == o.Format.table else table, form)
     note("; ".join(f"{key} {value}" for key, value in table.attrs.items() if value))
+
+
+@command
+def cluster(
+    source: o.Source,
+    *,
+    output: Annotated[Path | None, Option("--output", "-o", help="A folder for a page, figures and tables.")] = None,
+    n_clusters: Annotated[int | None, Option("--n-clusters", "-k", help="By default, the best silhouette's.")] = None,
+    space: Annotated[str, Option(help="Measure distance in spectra, scores or lab.")] = "spectra",
+    components: o.Count = None,
+    groups: Annotated[str | None, Option(help="A column of the file that holds known groups.")] = None,
+    seed: o.Seed = 0,
+    form: o.AsFormat = o.Format.table,
+    force: o.Force = False,
+    reading: o.Reading,
+    preparing: o.Preparing,
+    colour: o.Colour,
+) -> None:
+    """Group spectra by k-means. Prints each spectrum's cluster or, without -k, inertia and silhouette against k."""
+    spectra, known = reading.load(source), None
+    options: dict[str, Any] = {
+        "space": space,
+        "n_components": components,
+        "seed": seed,
+        **preparing.keywords(),
+        **colour.keywords(),
+    }
+    if groups:
+        require_choice("column", groups, list(sp.metadata(spectra).columns))
+        known = sp.metadata(spectra)[groups].to_numpy()
+    if output:
+        from ..reports.groups import cluster_report
+
+        page, curve = cluster_report(spectra, output, n_clusters, groups=known, overwrite=force, **options)
+        print_table(curve, form)
+        note(f"Wrote {page}")
+    elif n_clusters is None:
+        print_table(sp.cluster_curve(spectra, min(10, len(spectra)), groups=known, **options), form)
+    else:
+        found = sp.cluster(spectra, n_clusters, **options)
+        print_table(found.labels.to_frame(), form)
+        note(f"{found}" + ("" if known is None else f"; adjusted Rand index {found.agreement(known):.3f}"))

@@ -22,18 +22,22 @@ NEEDS_KIND = "Colour depends on what the spectra are. Pass kind='reflectance' or
 XYZ_TO_SRGB = np.array([[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]])
 
 
-def on_fine_grid(spectra: Any) -> tuple[list[str], Array]:
-    """Return the names of a user's lights or sensors and their values (curves, 421), ends held."""
+def on_fine_grid(spectra: Any, beyond: float | None = None) -> tuple[list[str], Array]:
+    """Return the names of a user's lights or sensors and their values (curves, 421).
+
+    Past their range they are `beyond`; by default the ends are held, and 400–700 nm must be covered.
+    """
     source = as_source(tables.to_frame(spectra) if tables.is_distribution(spectra) else spectra)
-    if reason := why_no_colour(source.grid):
-        raise SpectraError(f"{reason} Give a light that covers them.")
     measured = within(FINE, source.grid[0], source.grid[-1])
+    if (reason := why_no_colour(source.grid)) and (beyond is None or measured.sum() < 2):
+        raise SpectraError(f"{reason} Give curves that cover them.")
     resampler = Resampler(source.grid, FINE[measured])
 
     def block(values: Array) -> Array:
         values = resampler(values).astype(float)
         require_finite_sums(values, values, resampler.target)
-        return values[:, np.cumsum(measured).clip(1) - 1]
+        held = values[:, np.cumsum(measured).clip(1) - 1]
+        return held if beyond is None else np.where(measured, held, beyond)
 
     return [str(name) for name in np.asarray(source.names)], source.rows(block)
 
@@ -62,11 +66,14 @@ def observer_name(observer: Any) -> str:
     return tables.observer(observer or DEFAULT_OBSERVER)[0]
 
 
-def weighted_matching(grid: Array, factors: Array, observer: Any) -> Array:
-    """Return weights (3, factors, bands) that integrate spectrum × factor × colour-matching function."""
-    matching = tables.observer(observer or DEFAULT_OBSERVER)[1]
-    weights: Array = (matching.T[:, None] * factors) @ quadrature(grid).T
+def response_weights(grid: Array, factors: Array, sensitivities: Array) -> Array:
+    """Return weights (channels, factors, bands) that integrate spectrum × factor × sensitivity."""
+    weights: Array = (sensitivities[:, None] * factors) @ quadrature(grid).T
     return weights
+
+
+def weighted_matching(grid: Array, factors: Array, observer: Any) -> Array:
+    return response_weights(grid, factors, tables.observer(observer or DEFAULT_OBSERVER)[1].T)
 
 
 def xyz_weights(grid: Array, powers: Array, observer: Any) -> Array:

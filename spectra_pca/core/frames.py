@@ -52,7 +52,9 @@ def require_finite(values: Array, grid: Array, *, allow_missing: bool = False) -
     if np.isinf(values[row, band]):
         raise BadSpectrumError(int(row), f"is infinite at {grid[band]:g} nm. Correct the value, or make it NaN.")
     raise BadSpectrumError(
-        int(row), f"is missing (NaN) at {grid[band]:g} nm. Drop that spectrum or band, or narrow the range."
+        int(row),
+        f"is missing (NaN) at {grid[band]:g} nm. "
+        "Narrow the range or, for a fit, pass missing='drop_bands', 'drop_spectra' or 'estimate' (--missing).",
     )
 
 

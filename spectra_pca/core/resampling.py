@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .frames import require_finite, spectra_frame
-from .grid import TOLERANCE, Array, as_grid, cells, covers, describe
+from .grid import TOLERANCE, Array, as_grid, cells, covers, describe, step_of
 from .messages import SpectraError
 from .parallel import slices
 from .source import as_source
@@ -26,9 +26,12 @@ class Resampler:
             )
         self.target = target
         first = int(np.searchsorted(source, target[0] - TOLERANCE))
-        self.run = slice(first, first + target.size)
-        run = source[self.run]
-        same = run.size == target.size and np.abs(run - target).max() <= TOLERANCE
+        self.run: Any = slice(first, first + target.size)
+        picks = np.searchsorted(source, target - TOLERANCE)
+        same = np.abs(source[picks] - target).max() <= TOLERANCE
+        if picks[-1] - first + 1 != target.size:
+            # Mostly neighbours still: this is the same grid with some bands taken out.
+            self.run, same = picks, same and np.mean(np.diff(picks) == 1) > 0.7 and bool(step_of(source))
         self.strips = [] if same else _strips(source, target)
 
     def __call__(self, values: Array) -> Array:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 BLOCK_VALUES = 1 << 20
 # Wide spectra still get enough rows to outweigh merging a bands × bands matrix.
 MIN_BLOCK_ROWS = 2048
+GATHERED_VALUES = 1 << 26
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,13 @@ class Block:
     name: Callable[[int], str]
     count: int
     origin: str | None = None
+
+    def then(self, function: Callable[[Array], Array]) -> "Block":
+        return replace(self, read=lambda: function(self.read()))
+
+    def selected(self, kept: Array) -> "Block":
+        chosen = self.then(lambda values: values[kept])
+        return replace(chosen, name=lambda row: self.name(np.flatnonzero(kept)[row]), count=int(kept.sum()))
 
     def apply(self, function: Callable[[Array], T]) -> T:
         try:
@@ -52,6 +60,7 @@ class Source:
     names: "pd.Index[Any] | None" = None
     attrs: Mapping[Any, Any] = field(default_factory=dict)
     precision: float = float(np.finfo(float).eps)
+    in_memory: bool = True
 
     def map(self, function: Callable[[Array], T]) -> Iterator[T]:
         """Apply `function` to every block, in parallel, and yield the results in order."""
@@ -70,6 +79,29 @@ class Source:
             result[start : start + len(part)] = part
             start += len(part)
         return result
+
+    def through(self, function: Callable[[Array], Array], grid: Array) -> "Source":
+        """Return the spectra as `function` changes them, block by block, onto `grid`."""
+        return replace(self, blocks=[block.then(function) for block in self.blocks], grid=grid)
+
+    def selected(self, kept: Array) -> "Source":
+        """Return the spectra marked in `kept`, shape (spectra,)."""
+        marks = np.split(kept, np.cumsum([block.count for block in self.blocks])[:-1])
+        blocks = [block.selected(own) for block, own in zip(self.blocks, marks, strict=True) if own.any()]
+        names = pd.RangeIndex(self.count) if self.names is None and self.in_memory else self.names
+        return replace(self, blocks=blocks, count=int(kept.sum()), names=None if names is None else names[kept])
+
+    def holding(self, other: "Source") -> "Source":
+        """Return other values under these spectra's names."""
+        return replace(self, blocks=other.blocks, in_memory=other.in_memory)
+
+    def require_memory(self, job: str) -> None:
+        """Refuse to gather a large stored source into memory."""
+        if not self.in_memory and self.count * self.grid.size > GATHERED_VALUES:
+            raise SpectraError(
+                f"{job} cannot stream: it needs all {self.count:,} spectra in memory. Give it a sample of them, "
+                "or an array that is already loaded."
+            )
 
     def cut_like(self, other: "Source") -> "Source":
         """Return the same spectra in blocks of the same lengths as `other`'s, to be paired with them."""

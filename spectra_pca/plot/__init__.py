@@ -5,11 +5,16 @@ Colours are Okabe and Ito's colour-blind-safe set, backed by line styles. No glo
 
 from .bases import mean, scores, variance, vectors
 from .daylight import characteristic_vectors, daylight_locus, scalar_multiples
-from .errors import error_curve, reconstruction
+from .errors import comparison, error_curve, reconstruction
+from .groups import centres, cluster_curve, clusters
 from .samples import spectra
 
 __all__ = [
+    "centres",
     "characteristic_vectors",
+    "cluster_curve",
+    "clusters",
+    "comparison",
     "daylight_locus",
     "error_curve",
     "mean",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..basis.bootstrap import Uncertainty
 from ..basis.front import Basis
 from ..core.messages import SpectraError
 from .style import BLUE, GREY, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, log_scale, quantity, series
@@ -22,19 +23,17 @@ def mean(basis: Basis, *, ax: Axes | None = None) -> Axes:
     'Reflectance'
     """
     ax = axes(ax, WAVELENGTH, quantity(basis.provenance.kind, basis.provenance.normalise))
-    ax.plot(
-        basis.wavelengths,
-        basis.mean,
-        color=INK,
-        label="mean" if basis.provenance.centre else "no mean: uncentred",
+    lines = ax.plot(basis.wavelengths, basis.model.mean.T, color=INK)
+    lines[0].set_label(
+        "clusters' means" if len(lines) > 1 else "mean" if basis.provenance.centre else "no mean: uncentred"
     )
     ax.update_datalim([(basis.wavelengths[0], 0)])
     legend(ax, above=True)
     return ax
 
 
-def vectors(basis: Basis, *, most: int = 6, ax: Axes | None = None) -> Axes:
-    """Draw the first vectors, up to `most` of them.
+def vectors(basis: Basis | Uncertainty, *, most: int = 6, ax: Axes | None = None) -> Axes:
+    """Draw the first vectors, up to `most` of them; given `bootstrap`'s result, with their bands.
 
     Examples
     --------
@@ -44,8 +43,18 @@ def vectors(basis: Basis, *, most: int = 6, ax: Axes | None = None) -> Axes:
     """
     ax = axes(ax, WAVELENGTH, "Vector")
     ax.axhline(0, color=GREY, linewidth=0.6)
-    for index, vector in enumerate(basis.vectors.to_numpy()[:most]):
-        ax.plot(basis.wavelengths, vector, label=f"V{index + 1}", **series(index))
+    bands, model = (basis, basis.basis.model) if isinstance(basis, Uncertainty) else (None, basis.model)
+    clustered = model.vectors.ndim > 2
+    ax.set_ylabel("Vector of the largest cluster" if clustered else "Vector")
+    for index, vector in enumerate((model.vectors[0] if clustered else model.vectors)[:most]):
+        lines = ax.plot(model.grid, vector, **series(index))
+        lines[0].set_label(f"V{index + 1}" + ("*" if bands and bands.unstable.iloc[index] else ""))
+        if bands:
+            limits = bands.lower.iloc[index], bands.upper.iloc[index]
+            ax.fill_between(model.grid, *limits, color=lines[0].get_color(), alpha=0.2, linewidth=0)
+    if bands:
+        flagged = "; * unstable" if bands.unstable.iloc[:most].any() else ""
+        ax.set_ylabel(f"Vector ({100 * bands.level:g} % band{flagged})")
     legend(ax, above=True, columns=6, handlelength=1.8)
     return ax
 

@@ -11,7 +11,7 @@ from ..colorimetry.quadrature import why_no_colour
 from ..colorimetry.tristimulus import display_colours
 from ..core.frames import Kind, kind_of
 from ..core.messages import require_choice
-from .style import BLUE, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, literal, log_scale, quantity
+from .style import BLUE, INK, VERMILION, WAVELENGTH, axes, count_axes, legend, literal, log_scale, quantity, series
 
 MEASURES = {"rmse": "RMSE", "gfc": "1 − GFC", "delta_e": "ΔE₀₀", "delta_uv": "Δu′v′"}
 
@@ -98,4 +98,23 @@ def reconstruction(
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + 0.22 * (high - low))
     legend(ax, loc="upper left")
+    return ax
+
+
+def comparison(table: pd.DataFrame, *, measure: str = "rmse", ax: Axes | None = None) -> Axes:
+    """Draw the mean error of each method or basis against the numbers stored for a spectrum.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> len(sp.plot.comparison(sp.compare_bases(sp.load("daylight"), ["judd1964", "cie"])).lines)
+    2
+    """
+    require_choice("measure", measure, [name for name in MEASURES if f"{name}_mean" in table])
+    ax = count_axes(ax, measure_label(measure, table.attrs), "Numbers stored for a spectrum")
+    for index, (name, errors) in enumerate(table[f"{measure}_mean"].groupby(level=1)):
+        values = 1 - errors if measure == "gfc" else errors
+        ax.plot(values.droplevel(1), marker="osD^v"[index % 5], markersize=4, label=literal(name, 24), **series(index))
+    log_scale(ax)
+    legend(ax, above=True, columns=4)
     return ax

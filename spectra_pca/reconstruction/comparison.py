@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from ..basis.front import Basis
 from ..basis.loading import as_basis
+from ..basis.plan import OWN_OPTIONS, Method
 from ..basis.preparation import Preparation
 from ..colorimetry.viewing import viewing
 from ..core.frames import Kind, kind_of
 from ..core.grid import Array, band_weights, common_grid, describe
+from ..core.messages import SpectraError, note
 from ..core.source import as_source
-from .curve import measurer, tallied
+from .curve import error_curve, measurer, tallied
 
 
 def cosines(first: Basis | str, second: Basis | str) -> pd.DataFrame:
@@ -56,6 +58,8 @@ def principal_angles(first: Basis | str, second: Basis | str) -> Array:
 
 def _on_common_grid(*given: Basis | str) -> list[Array]:
     bases = [as_basis(basis) for basis in given]
+    for basis in bases:
+        basis.require_one_space()
     grid = common_grid([basis.wavelengths for basis in bases])
     return [basis.resample(grid).model.vectors * np.sqrt(band_weights(grid)) for basis in bases]
 
@@ -97,12 +101,70 @@ def compare_bases(
     view = viewing(grid, kind_of(kind, source.attrs), illuminant, observer)
     normalise = next(filter(None, (basis.provenance.normalise for basis in named.values())), None)
     shared = Preparation(source.grid, grid, normalise)
-    curves = []
+    curves = {}
     for name, basis in named.items():
         own = Preparation(source.grid, grid, basis.provenance.normalise)
-        measure = partial(measurer(own, view, basis.resample(grid).model), rmse_scale=shared)
-        curve = tallied(source, measure, view, grid).drop(columns="variance").reset_index()
-        curves.append(curve.assign(basis=name, numbers=curve["components"] + basis.numbers - basis.n_components))
-    table = pd.concat(curves).sort_values(["numbers", "rmse_mean"], kind="stable").set_index(["numbers", "basis"])
+        measure = partial(measurer(own, view, [basis.resample(grid).model]), rmse_scale=shared)
+        curves[name] = (tallied(source, measure, view, grid), basis.provenance.extra_numbers)
+    table = _ranked(curves, "basis")
     table.attrs.update(wavelengths=describe(grid), normalise=normalise)
+    return table
+
+
+def compare_methods(
+    spectra: Any,
+    max_components: int = 6,
+    *,
+    methods: Iterable[Method] | None = None,
+    folds: int = 5,
+    **options: Any,
+) -> pd.DataFrame:
+    """Measure each method of `fit` on the same held-out spectra, in spectral and in colour error.
+
+    Parameters
+    ----------
+    spectra : DataFrame or array, shape (spectra, bands)
+    max_components : int
+    methods : list of str, optional
+        By default all; one that cannot fit these spectra is then left out, with a note.
+    folds : int
+    **options
+        Those of `error_curve`. An option of one method goes to that method alone.
+
+    Returns
+    -------
+    DataFrame, indexed by ``numbers`` and ``method``
+        As from `compare_bases`. A cluster's label counts as a number.
+
+    Examples
+    --------
+    >>> import spectra_pca as sp
+    >>> table = sp.compare_methods(sp.load("cie2017"), 3, methods=["pca", "colorimetric"])
+    >>> table.loc[3, "rmse_mean"].idxmin(), table.loc[3, "delta_e_mean"].idxmin()
+    ('pca', 'colorimetric')
+    """
+    curves = {}
+    for method in methods or get_args(Method):
+        foreign = {name for other, names in OWN_OPTIONS.items() if other != method for name in names} - {"observer"}
+        foreign |= {"centre", "scaling"} if method in ("nmf", "clustered") else set()
+        own = {name: value for name, value in options.items() if name not in foreign}
+        try:
+            curve = error_curve(spectra, max_components, method=method, folds=folds, **own)
+        except SpectraError as error:
+            if methods or method == "pca":
+                raise
+            note(f"The {method} method is left out. {error}")
+            continue
+        curves[method] = (curve, curve.attrs["extra_numbers"])
+    return _ranked(curves, "method")
+
+
+def _ranked(curves: Mapping[Any, tuple[pd.DataFrame, int]], level: str) -> pd.DataFrame:
+    """Join error curves, each with the numbers that it stores beyond its scores."""
+    parts = [
+        curve.drop(columns="variance").reset_index().assign(numbers=curve.index + extra, **{level: name})
+        for name, (curve, extra) in curves.items()
+    ]
+    table = pd.concat(parts).sort_values(["numbers", "rmse_mean"], kind="stable").set_index(["numbers", level])
+    table.attrs = {key: value for key, value in parts[0].attrs.items() if key != "extra_numbers"}
     return table

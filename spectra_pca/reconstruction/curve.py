@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..basis.fitting import gather, solve
+from ..basis.fitting import gather, models, summarise
 from ..basis.front import Basis
 from ..basis.loading import as_basis
 from ..basis.model import Model
-from ..basis.moments import Moments
 from ..basis.plan import Plan, make_plan, narrowed, require_cover
 from ..basis.preparation import Preparation
 from ..colorimetry.viewing import Viewing, viewing
@@ -19,7 +18,7 @@ from ..core.grid import Array
 from ..core.messages import SpectraError, listing
 from ..core.source import Source, as_source
 from .folds import Folds, TooFewError
-from .kernel import NestedErrors
+from .kernel import kernel_for
 from .measures import measure_names
 from .tally import Tally
 from .targets import first_meeting
@@ -78,10 +77,16 @@ def error_curve(
         given = as_basis(basis)
         given = given if max_components is None else given.truncate(max_components)
         return _curve_of(given, spectra, illuminant, observer, folds=folds, **options)
-    plan = make_plan(spectra, **options)
+    plan = plan_for(spectra, observer, seed, options)
     view = viewing(plan.grid, plan.about.kind, illuminant, observer)
     split = None if folds is None else Folds.of(plan.source, folds, seed)
     return curve_to_target(plan, view, split, max_components, target)
+
+
+def plan_for(spectra: Any, observer: Any, seed: int, options: dict[str, Any]) -> Plan:
+    """Return the plan of a fit that will be judged by `observer`, for whom a colorimetric basis is then fitted too."""
+    shared = options.get("method") == "colorimetric" and options.get("sensors") is None
+    return make_plan(spectra, observer=observer if shared else None, seed=seed, **options)
 
 
 def _curve_of(
@@ -103,7 +108,7 @@ def _curve_of(
     kind = kind_of(kind, {"kind": basis.provenance.kind, **source.attrs})
     view = viewing(grid, kind, illuminant, observer)
     prepare = Preparation(source.grid, grid, basis.provenance.normalise)
-    curve = tallied(source, measurer(prepare, view, basis.resample(grid).model), view, grid)
+    curve = tallied(source, measurer(prepare, view, [basis.resample(grid).model]), view, grid)
     curve.attrs.update(kind=kind, basis=basis.provenance.source or "given")
     return curve
 
@@ -123,11 +128,13 @@ def curve_to_target(
 def measure_curve(plan: Plan, view: Viewing | None, folds: Folds | None, counts: int | None, most: int) -> pd.DataFrame:
     """Return the curve to exactly `counts`, or else as far as the data allows, up to `most`."""
     if folds is None:
-        measure = measurer(plan.prepare, view, solve(plan, gather(plan), counts, most).model)
+        measure = measurer(plan.prepare, view, _fitted(plan, gather(plan), counts, most))
     else:
         measure = _held_out(plan, view, folds, counts, most)
     curve = tallied(plan.source, measure, view, plan.grid)
-    curve.attrs.update(kind=plan.about.kind, folds=folds and folds.edges.size + 1)
+    curve.attrs.update(
+        kind=plan.about.kind, folds=folds and folds.edges.size + 1, extra_numbers=plan.about.extra_numbers
+    )
     return curve
 
 
@@ -138,9 +145,9 @@ def tallied(source: Source, measure: Callable[[Array], Tally], view: Viewing | N
     return curve
 
 
-def measurer(prepare: Preparation, view: Viewing | None, model: Model) -> Callable[..., Tally]:
+def measurer(prepare: Preparation, view: Viewing | None, fitted: list[Model]) -> Callable[..., Tally]:
     """Return a function that tallies a block's errors at each count, with RMSE on another scale if asked."""
-    kernel = NestedErrors(model.nested(), prepare.widths, view)
+    kernel = kernel_for(fitted, prepare.widths, view)
 
     def measure(values: Array, rmse_scale: Preparation | None = None) -> Tally:
         prepared, units = prepare.with_units(values)
@@ -152,30 +159,37 @@ def measurer(prepare: Preparation, view: Viewing | None, model: Model) -> Callab
     return measure
 
 
+def _fitted(plan: Plan, summary: Any, counts: int | None, most: int) -> list[Model]:
+    return models(plan, summary, counts, most, every_count=True)
+
+
 def _held_out(
     plan: Plan, view: Viewing | None, folds: Folds, counts: int | None, most: int
 ) -> Callable[[Array], Tally]:
-    """Gather each fold's moments in one pass; a fold's basis comes from merging all the others."""
-    prepare, factored = plan.prepare, plan.factored
+    """Summarise each fold in one pass; a fold's basis comes from merging all the others."""
+    light = plan.without_data()
 
-    def gather_folds(values: Array) -> dict[int, Moments]:
-        return dict(folds.each(values, lambda _, part: Moments.of(prepare(part), prepare.grid, factored=factored)))
+    def gather_folds(values: Array) -> dict[int, Any]:
+        return dict(folds.each(values, lambda _, part: summarise(light, part)))
 
-    def merge(left: dict[int, Moments], right: dict[int, Moments]) -> dict[int, Moments]:
+    def merge(left: dict[int, Any], right: dict[int, Any]) -> dict[int, Any]:
         return left | right | {fold: left[fold].merge(right[fold]) for fold in left.keys() & right.keys()}
 
-    moments = plan.source.reduce(gather_folds, merge)
-    if len(moments) < 2:
+    summaries = plan.source.reduce(gather_folds, merge)
+    if len(summaries) < 2:
         raise TooFewError("The spectra are too nearly all duplicates to hold any out. Leave out folds.")
-    bases = {}
-    for fold in moments:
-        training = reduce(Moments.merge, (part for other, part in sorted(moments.items()) if other != fold))
+    fitted = {}
+    for fold in summaries:
+        others = (part for other, part in sorted(summaries.items()) if other != fold)
         try:
-            bases[fold] = solve(plan, training, counts, most)
+            fitted[fold] = _fitted(plan, reduce(lambda left, right: left.merge(right), others), counts, most)
         except SpectraError as error:
             raise TooFewError(f"With one fold held out: {error}") from None
-    fewest = min(basis.n_components for basis in bases.values())
-    measurers = {fold: measurer(prepare, view, basis.model.first(fewest)) for fold, basis in bases.items()}
+    fewest = min(own[-1].vectors.shape[-2] for own in fitted.values())
+    measurers = {
+        fold: measurer(plan.prepare, view, [own[0].first(fewest)] if plan.streams else own[:fewest])
+        for fold, own in fitted.items()
+    }
     return lambda values: reduce(
         Tally.merge, (tally for _, tally in folds.each(values, lambda fold, part: measurers[fold](part)))
     )

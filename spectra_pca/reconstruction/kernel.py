@@ -5,6 +5,8 @@ mean + Σ_{j≤k} s_j V_j. Its length, its product with x, its distance from x a
 all sums over j ≤ k of terms in s, V·d and V·V, so one cumulative sum gives every k.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..basis.model import Model
@@ -12,9 +14,27 @@ from ..colorimetry.viewing import Viewing
 from ..core.frames import require_finite_sums
 from ..core.grid import Array
 from ..core.parallel import slices
-from .measures import PAIRS, colour_measures, measure_names, spectral_measures
+from .measures import PAIRS, colour_measures, direct_errors, measure_names, spectral_measures
 
 _CACHED_VALUES = 1 << 17
+
+
+def kernel_for(
+    models: list[Model], widths: Array, view: Viewing | None
+) -> Callable[[Array, Array | None], tuple[Array, float]]:
+    """Return the error kernel of a model for each count, or of one model cut to each count."""
+    nested = models[0].nested()
+    if nested:
+        return NestedErrors(nested, widths, view)
+    last = models[-1]
+    each = models if len(models) > 1 else [last.first(k + 1) for k in range(last.vectors.shape[-2])]
+    centre = np.average(np.atleast_2d(last.mean), axis=0, weights=getattr(last, "share", None))
+
+    def rebuild_each(prepared: Array, units: Array | None) -> tuple[Array, float]:
+        errors = [direct_errors(prepared, model.decode(model.encode(prepared)), units, widths, view) for model in each]
+        return np.stack(errors, axis=1), float((np.square(prepared - centre) @ widths).sum())
+
+    return rebuild_each
 
 
 class NestedErrors:

@@ -7,12 +7,14 @@ import pandas as pd
 
 from ..basis.fitting import gather, solve
 from ..basis.front import Basis
-from ..basis.plan import Plan, make_plan
+from ..basis.plan import Plan, narrowed
 from ..colorimetry.quadrature import why_no_colour
 from ..colorimetry.tristimulus import NEEDS_KIND
 from ..colorimetry.viewing import Viewing, viewing
-from ..core.grid import covers
-from ..reconstruction.curve import curve_to_target, measure_curve
+from ..core.frames import kind_of
+from ..core.grid import as_grid, covers
+from ..core.source import as_source, has_grid
+from ..reconstruction.curve import curve_to_target, measure_curve, plan_for
 from ..reconstruction.folds import Folds, TooFewError
 from ..reconstruction.targets import first_meeting
 
@@ -40,6 +42,7 @@ class Analysis:
     basis: Basis
     widest: Basis
     notes: list[str]
+    options: dict[str, Any]
 
     @property
     def name(self) -> str:
@@ -64,6 +67,8 @@ class Analysis:
         if self.needed is None:
             return f"{subject} no count up to {len(self.curve)} is enough to {goal}, measured {how}."
         count = "1 component is" if self.needed == 1 else f"{self.needed} components are"
+        if self.plan.about.method == "clustered":
+            count = f"{count.rsplit(' ', 1)[0]} and a cluster label are"
         return f"{subject} {count} enough to {goal}, measured {how}."
 
     def counts(self) -> pd.DataFrame:
@@ -93,15 +98,20 @@ def analyse(
     **options: Any,
 ) -> Analysis:
     """Compute what `report` documents."""
-    plan, notes = make_plan(spectra, **options), []
-    if plan.about.kind == "light" and options.get("normalise") is None and not options.get("recipe"):
-        at_560 = covers(plan.grid, 560, 560)
-        options.update(normalise=560 if at_560 else "l2", wavelengths=plan.grid)
-        plan = make_plan(plan.source, **options)
+    source, notes = as_source(spectra, options.get("wavelengths")), []
+    if kind_of(options.get("kind"), source.attrs) == "light" and not {"normalise", "recipe"} & {
+        k for k, v in options.items() if v is not None
+    }:
+        span = options.get("wavelengths") if has_grid(spectra) else None
+        at_560 = covers(
+            narrowed(source.grid if span is None else as_grid(span), options.get("wavelength_range")), 560, 560
+        )
+        options["normalise"] = 560 if at_560 else "l2"
         notes.append(
             f"Lights are normalised to {'100 at 560 nm' if at_560 else 'unit length'}, so that brightness does "
             "not count as variance; --normalise none keeps their units."
         )
+    plan = plan_for(spectra, observer, seed, options)
     view = viewing(plan.grid, plan.about.kind, illuminant, observer)
     if view is None:
         notes.append(f"There are no colour errors. {why_no_colour(plan.grid) or NEEDS_KIND}")
@@ -122,6 +132,7 @@ def analyse(
     if n_components and n_components > len(in_sample):
         in_sample = measure_curve(plan, view, None, n_components, n_components)
     needed = first_meeting(in_sample if held_out is None else held_out, target)
-    widest = solve(plan, moments, len(in_sample))
     basis = solve(plan, moments, n_components or plan.n_components or needed or len(in_sample))
-    return Analysis(plan, view, in_sample, held_out, target, needed, basis, widest, notes)
+    widest = solve(plan, moments, len(in_sample)) if plan.streams else basis
+    settings = {**options, "illuminant": illuminant, "observer": observer, "seed": seed}
+    return Analysis(plan, view, in_sample, held_out, target, needed, basis, widest, notes, settings)

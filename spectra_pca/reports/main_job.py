@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from .. import plot
+from ..basis.bootstrap import Uncertainty, resampled
 from ..core.files import PathLike
-from ..core.messages import note
+from ..core.messages import SpectraError, note
 from ..loaders.front import load
 from ..plot.errors import MEASURES
 from ..plot.style import GREY, literal
 from ..storage.text import brief
 from .analysis import Analysis, analyse
+from .methods import methods_section
 from .page import Chapter, Section, panels, require_free, write_report
 from .survey import Survey, survey
 
@@ -78,6 +80,7 @@ def chapter(analysis: Analysis) -> Chapter:
         _variance(analysis),
         _errors(analysis),
         _examples(analysis, found, measure),
+        *methods_section(analysis, found.sample),
         *_scores(analysis, found),
         _physical_range(analysis, found),
         _settings(analysis),
@@ -98,10 +101,28 @@ def _spectra(analysis: Analysis, found: Survey) -> Section:
 def _vectors(analysis: Analysis) -> Section:
     figure, (left, right) = panels(2, width_ratios=(2, 3))
     plot.mean(analysis.basis, ax=left)
-    plot.vectors(analysis.basis, ax=right)
+    bands = _uncertainty(analysis)
+    plot.vectors(bands or analysis.basis, ax=right)
     count = analysis.basis.n_components
     text = f"Each spectrum is modelled as the mean plus a weighted sum of vectors. The saved basis has {count}"
-    return Section("Mean and vectors", text + ("; the first six are drawn." if count > 6 else "."), ("vectors", figure))
+    text += "; the first six are drawn." if count > 6 else "."
+    if bands:
+        text += " Bands hold 95 % of 100 refits to spectra drawn with replacement."
+        if unstable := ", ".join(f"V{number}" for number in bands.table.index[bands.unstable]):
+            text += f" Unstable, since they mix with neighbours of nearly equal variance: {unstable}."
+    return Section("Mean and vectors", text, ("vectors", figure))
+
+
+def _uncertainty(analysis: Analysis) -> Uncertainty | None:
+    """Bootstrap where it is quick; with many more spectra the bands would be too thin to see."""
+    plan = analysis.plan
+    count, bands = plan.source.count, plan.grid.size
+    if not plan.streams or count * bands * min(count, bands) > 4e8 or count > 50_000:
+        return None
+    try:
+        return resampled(plan, analysis.basis, 100, 0.95, analysis.options["seed"])
+    except SpectraError:  # Too few spectra for every resample to have the rank.
+        return None
 
 
 def _variance(analysis: Analysis) -> Section:
@@ -145,7 +166,7 @@ def _examples(analysis: Analysis, found: Survey, measure: str) -> Section:
 
 def _scores(analysis: Analysis, found: Survey) -> list[Section]:
     pairs = [(1, 2), (2, 3)][: analysis.widest.n_components - 1]
-    if not pairs:
+    if not pairs or analysis.plan.about.method == "clustered":
         return []
     figure, axes = panels(len(pairs), height=3.8)
     for pair, ax in zip(pairs, axes, strict=True):

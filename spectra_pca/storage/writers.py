@@ -70,13 +70,12 @@ def writer_for(path: PathLike) -> Callable[[pd.DataFrame, Path], None]:
 
 def _rows_of(basis: Basis) -> pd.DataFrame:
     """Return the mean and vectors, and the weights where plain products with the vectors do not give the scores."""
-    if basis.model.mean.ndim > 1:
-        raise SpectraError("A clustered basis has a mean and vectors for each cluster. Save it as HDF5.")
+    basis.require_one_space()
     parts = [basis.mean.to_frame().T] if basis.provenance.centre else []
     parts.append(basis.vectors.add_prefix("V", axis=0))
     if not np.allclose(basis.model.weights, basis.model.vectors):
         parts.append(basis.weights.add_prefix("W", axis=0))
-    rows = pd.concat(parts)
+    rows: pd.DataFrame = pd.concat(parts)
     rows.attrs = {"files": basis.to_record().inputs}
     return rows
 

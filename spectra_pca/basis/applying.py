@@ -1,0 +1,33 @@
+"""Applying a model to a block of spectra in their own units."""
+
+import numpy as np
+
+from ..core.grid import Array
+from ..core.messages import BadSpectrumError
+from .model import Model
+from .preparation import Preparation
+
+
+def whole(values: Array, prepare: Preparation, model: Model) -> tuple[Array, Array | None]:
+    """Return what `prepare.with_units` does, with gaps filled from the model."""
+    values = prepare.resample(values)
+    if not np.isnan(values @ np.ones(values.shape[1], values.dtype)).any():
+        return prepare.normalised(values)
+    if prepare.normalise is None:
+        return model.fill(values), None
+    # A gap may hide the level itself, which is then fitted along with the scores.
+    hidden = np.isnan(prepare.levels(values))
+    units = prepare.units(np.where(hidden, model.fill(np.where(hidden, values, 1), free_level=True), values))
+    return model.fill(values / units), units
+
+
+def confined(model: Model, prepared: Array, units: Array, low: float, high: float) -> Array:
+    """Return the closest spectra of the model that keep within bounds, in the original units."""
+    scores = model.confine(prepared, low / units, high / units)
+    if (impossible := np.isnan(scores).any(axis=1)).any():
+        raise BadSpectrumError(
+            int(impossible.argmax()), f"has no fit in this basis within {low:g} to {high:g}. Widen the bounds."
+        )
+    # The constraints hold already; this only removes rounding error.
+    bounded: Array = (model.decode(scores) * units).clip(low, high)
+    return bounded

@@ -1,0 +1,46 @@
+"""k-means on scikit-learn, with labels in a stable order."""
+
+import warnings
+
+import numpy as np
+
+from ..core.grid import Array
+from ..core.messages import SpectraError, quiet_imports, require_count
+
+_SEARCH_POINTS, _SEARCH_AXES = 5000, 12
+
+
+def kmeans(points: Array, n_clusters: int, seed: int, restarts: int = 10) -> Array:
+    """Return labels from 0, the largest cluster first, at which no point would change its cluster.
+
+    The k-means++ restarts search a sample's leading principal axes. The best then converges on all the data.
+    """
+    with quiet_imports():
+        from sklearn.cluster import KMeans
+
+    require_count("n_clusters", n_clusters)
+    require_count("seed", seed, 0)
+    if n_clusters > len(points):
+        raise SpectraError(f"Cannot make {n_clusters} clusters of {len(points)} spectra. Ask for fewer.")
+    size = max(_SEARCH_POINTS, 50 * n_clusters)
+    some = (
+        points[np.random.default_rng(seed).choice(len(points), size, replace=False)] if len(points) > size else points
+    )
+    mean = some.mean(axis=0)
+    centred = some - mean
+    wide = len(some) < some.shape[1]
+    axes = np.linalg.svd(centred if wide else centred.T @ centred, full_matrices=False)[2][:_SEARCH_AXES]
+    with warnings.catch_warnings(action="ignore"):  # Too few distinct points are refused below.
+        search = KMeans(n_clusters, n_init=restarts, random_state=seed).fit(centred @ axes.T)
+        start = mean + search.cluster_centers_ @ axes
+        labels = KMeans(n_clusters, init=start, n_init=1, tol=0, max_iter=100_000).fit_predict(points)
+    if (found := np.unique(labels).size) < n_clusters:
+        raise SpectraError(f"Cannot make {n_clusters} clusters of {found} distinct spectra. Ask for fewer.")
+    return by_size(labels, points[:, 0])
+
+
+def by_size(labels: Array, tiebreak: Array) -> Array:
+    """Renumber clusters from the largest; equal ones go by their sum of `tiebreak`."""
+    order = np.lexsort((np.bincount(labels, tiebreak), -np.bincount(labels)))
+    renumbered: Array = np.argsort(order)[labels]
+    return renumbered
