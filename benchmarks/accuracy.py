@@ -1,5 +1,6 @@
 """The accuracy tables, as Markdown. Every error is on held-out spectra at 400–700 nm in steps of 10."""
 
+import colour
 import numpy as np
 import pandas as pd
 
@@ -59,6 +60,31 @@ def gaps():
     yield markdown(pd.DataFrame(rows).T, "RMSE in a 50 nm gap")
 
 
+def colour_science_rmse(method, spectra):
+    shape = colour.SpectralShape(400, 700, 10)
+    found = [colour.XYZ_to_sd(xyz, method).align(shape).values for xyz in sp.to_xyz(spectra).to_numpy() / 100]
+    return np.sqrt(np.square(found - spectra.to_numpy()).mean(axis=1)).mean()
+
+
+def recovery():
+    """Mean RMSE from XYZ under D65, trained on Munsell chips. colour-science's methods come trained."""
+    chips, rows = visible("munsell-matt"), {}
+    variants = {
+        "`kernel`, the default": {"methods": ["kernel"]},
+        "`kernel`, `caution=0`": {"methods": ["kernel"], "caution": 0},
+        "`kernel`, `caution=0.2`": {"methods": ["kernel"], "caution": 0.2},
+        **{f"`{method}`": {"methods": [method]} for method in ("weighted", "clustered", "wiener")},
+        "`basis`: three-vector PCA, unbounded": {"methods": ["basis"], "bounds": (None, None)},
+    }
+    sets = {"`munsell-matt`, five-fold": None, **{f"`{name}`": visible(name) for name in OTHERS}}
+    for label, options in variants.items():
+        rows[label] = [sp.compare_recoveries(chips, test, **options)["rmse_mean"].item() for test in sets.values()]
+    for label, method, step in (("Otsu 2018", "Otsu 2018", 1), ("Jakob 2019, every sixth spectrum", "Jakob 2019", 6)):
+        rows[label] = [colour_science_rmse(method, (chips if test is None else test)[::step]) for test in sets.values()]
+    yield markdown(pd.DataFrame(rows, list(sets)).T, "Mean RMSE")
+
+
 def tables():
     yield from methods()
     yield from gaps()
+    yield from recovery()

@@ -24,6 +24,14 @@ if TYPE_CHECKING:
     from spectra_pca.reconstruction.comparison import compare_methods as compare_methods
     from spectra_pca.reconstruction.comparison import cosines as cosines
     from spectra_pca.reconstruction.comparison import principal_angles as principal_angles
+    from spectra_pca.recovery.evaluation import compare_recoveries as compare_recoveries
+    from spectra_pca.recovery.evaluation import sensor_curve as sensor_curve
+    from spectra_pca.recovery.front import Recovery as Recovery
+    from spectra_pca.recovery.front import fit_recovery as fit_recovery
+    from spectra_pca.recovery.front import load_recovery as load_recovery
+    from spectra_pca.recovery.front import recover as recover
+    from spectra_pca.recovery.metamers import MetamerSet as MetamerSet
+    from spectra_pca.recovery.metamers import metamer_set as metamer_set
     from spectra_pca.reports.judd import judd_report as judd_report
     from spectra_pca.storage.writers import save as save
 
@@ -49,26 +57,34 @@ _SUBPACKAGES = ("daylight", "plot")
 _HOMES = {
     "Basis": "basis.front",
     "Clusters": "basis.clusters",
+    "MetamerSet": "recovery.metamers",
+    "Recovery": "recovery.front",
     "Uncertainty": "basis.bootstrap",
     "bootstrap": "basis.bootstrap",
     "cluster": "basis.clusters",
     "cluster_curve": "basis.clusters",
     "compare_bases": "reconstruction.comparison",
     "compare_methods": "reconstruction.comparison",
+    "compare_recoveries": "recovery.evaluation",
     "components_needed": "reconstruction.targets",
     "cosines": "reconstruction.comparison",
     "datasets": "loaders.catalogue",
     "error_curve": "reconstruction.curve",
     "errors": "reconstruction.measures",
     "fit": "basis.fitting",
+    "fit_recovery": "recovery.front",
     "judd_report": "reports.judd",
     "load": "loaders.front",
     "load_basis": "basis.loading",
+    "load_recovery": "recovery.front",
     "metadata": "loaders.metadata",
+    "metamer_set": "recovery.metamers",
     "principal_angles": "reconstruction.comparison",
+    "recover": "recovery.front",
     "report": "reports.main_job",
     "resample": "core.resampling",
     "save": "storage.writers",
+    "sensor_curve": "recovery.evaluation",
     "to_colour": "loaders.objects",
     "to_xyz": "colorimetry.tristimulus",
 }

@@ -95,8 +95,7 @@ def resampled(plan: Plan, basis: Basis, resamples: int, level: float, seed: int)
         raise SpectraError(f"level must lie between 0 and 1, such as 0.95, not {level}.")
     if not plan.streams:
         raise SpectraError(f"The vectors of {plan.about.method} have no fixed identity. Use pca or colorimetric.")
-    plan.source.require_memory("The bootstrap")
-    values, count = plan.source.rows(plan.prepare), basis.n_components
+    values, count = plan.gathered("The bootstrap"), basis.n_components
 
     def directions(vectors: Array) -> Array:
         weighted: Array = vectors * np.sqrt(plan.prepare.widths)

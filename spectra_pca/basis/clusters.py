@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..colorimetry.cielab import lab
 from ..colorimetry.viewing import viewing
-from ..core.frames import Kind, require_finite_sums, spectra_frame
+from ..core.frames import Kind, spectra_frame
 from ..core.grid import Array
 from ..core.messages import SpectraError, quiet_imports, require_choice, require_count
 from .fitting import gather, solve
@@ -146,14 +146,7 @@ def _placed(
     if (n_components is not None and space != "scores") or ((illuminant, observer) != (None, None) and space != "lab"):
         raise SpectraError("n_components is for space='scores', and illuminant and observer for space='lab'.")
     plan = make_plan(spectra, **options)
-    plan.source.require_memory("k-means")
-
-    def checked(values: Array) -> Array:
-        prepared = plan.prepare(values).astype(float, copy=False)
-        require_finite_sums(prepared, prepared, plan.grid)
-        return prepared
-
-    values = plan.source.rows(checked)
+    values = plan.gathered("k-means")
     if space == "scores":
         basis = solve(plan, gather(plan), n_components, 3)
         return plan, values, basis.model.encode(values)[:, : basis.n_components], f"{basis.n_components} scores"

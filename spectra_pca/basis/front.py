@@ -12,7 +12,7 @@ from ..core import hdf5
 from ..core.files import PathLike
 from ..core.frames import spectra_frame
 from ..core.grid import Array, as_grid, describe
-from ..core.messages import SpectraError, listing, printable, require_count
+from ..core.messages import SpectraError, described, listing, require_count
 from ..core.resampling import Resampler
 from ..core.source import Source, as_source
 from .applying import confined, whole
@@ -337,8 +337,7 @@ class Basis:
         return {label: str(text) for label, text in lines.items() if text}
 
     def __repr__(self) -> str:
-        lines = (f"  {label:<14}{printable(text)}" for label, text in self.summary().items())
-        return "\n".join([type(self).__name__, *lines])
+        return described("Basis", self.summary())
 
     def _repr_html_(self) -> str:
         rows = "".join(

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ..core.frames import Kind, kind_of
+from ..core.frames import Kind, kind_of, require_finite_sums
 from ..core.grid import Array, as_grid, covers, describe, even_grid, within
 from ..core.messages import SpectraError, require_choice, require_count
 from ..core.source import Source, as_source, has_grid
@@ -48,6 +48,17 @@ class Plan:
     def streams(self) -> bool:
         """Whether the method needs only moments. These are also the nested ones."""
         return self.about.method in ("pca", "colorimetric")
+
+    def gathered(self, job: str) -> Array:
+        """Return all the prepared spectra, finite and in float64, for a job that cannot stream."""
+        self.source.require_memory(job)
+
+        def block(values: Array) -> Array:
+            prepared = self.prepare(values).astype(float, copy=False)
+            require_finite_sums(prepared, prepared, self.grid)
+            return prepared
+
+        return self.source.rows(block)
 
     def without_data(self) -> "Plan":
         """Return the plan in a form that is light enough to send to a worker."""

@@ -4,10 +4,10 @@ import logging
 import sys
 
 from ..core.messages import LOG, SpectraError, printable
-from . import bases, files, topics
+from . import bases, files, recovery, topics
 from .app import app
 
-__all__ = ["app", "bases", "files", "main", "topics"]
+__all__ = ["app", "bases", "files", "main", "recovery", "topics"]
 
 
 class _Notes(logging.Handler):

@@ -47,5 +47,5 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     flat += [one for fields in members.values() for one in fields.values()]
     run.__signature__ = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in flat])  # type: ignore[attr-defined]
     run.__annotations__ = {one.name: one.annotation for one in flat}
-    app.command(function.__name__, help=function.__doc__)(run)
+    app.command(function.__name__.replace("_", "-"), help=function.__doc__)(run)
     return function

@@ -1,7 +1,5 @@
 """Commands about data sets and files."""
 
-from typing import Any
-
 import spectra_pca as sp
 
 from ..core.files import require_writable
@@ -23,7 +21,7 @@ def info(source: o.Source, *, reading: o.Reading) -> None:
     """Show what a data set, a file of spectra or a saved basis holds, and how it was read."""
     from ..core.grid import describe
 
-    if saved := _saved_model(source, reading):
+    if saved := reading.saved(source):
         print_facts(saved.summary())
         return
     spectra = reading.load(source)
@@ -50,14 +48,8 @@ def convert(source: o.Source, *, output: o.OutputFile, force: o.Force = False, r
 
     writer_for(output)
     require_writable(output, overwrite=force, inputs=[source])
-    sp.save(_saved_model(source, reading) or reading.load(source), output, overwrite=force)
+    saved = reading.saved(source)
+    if isinstance(saved, sp.Recovery):
+        raise sp.SpectraError(f"{source} holds a recovery, which has no other format. Apply it with recover.")
+    sp.save(saved or reading.load(source), output, overwrite=force)
     note(f"Wrote {output}")
-
-
-def _saved_model(source: str, reading: o.Reading) -> Any:
-    """Return the basis that a name or a file stands for, or None if it holds spectra."""
-    from ..core import hdf5
-    from ..loaders.catalogue import entries
-
-    is_basis = "basis" in entries()[source] if source in entries() else hdf5.content(source) not in (None, "spectra")
-    return sp.load_basis(source) if is_basis and not reading.variable else None

@@ -39,7 +39,7 @@ def numbers(text: str, form: str) -> tuple[float, ...]:
         values = tuple(float(part) for part in text.split(":"))
     except ValueError:
         values = ()
-    if not form.split("[")[0].count(":") < len(values) <= form.count(":") + 1:
+    if not form.split("[")[0].count(":") < len(values) <= (999 if "…" in form else form.count(":") + 1):
         raise sp.SpectraError(f"Cannot read {text!r}. Write it as {form}.")
     return values
 
@@ -67,6 +67,16 @@ class Reading:
         if self.wavelengths:
             options["wavelengths"] = even_grid(*numbers(self.wavelengths, "START:END:STEP"))
         return sp.load(source, **options)
+
+    def saved(self, source: str) -> Any:
+        """Return the basis or recovery that a name or a file stands for, or None if it holds spectra."""
+        from ..core import hdf5
+        from ..loaders.catalogue import entries
+
+        content = ("basis" if "basis" in entries()[source] else None) if source in entries() else hdf5.content(source)
+        if content in (None, "spectra") or self.variable:
+            return None
+        return sp.load_recovery(source) if content == "recovery" else sp.load_basis(source)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..core.messages import printable
+from ..core.messages import note, printable
 from .options import Format
 
 
@@ -32,3 +32,8 @@ def print_table(table: Any, form: Format = Format.table) -> None:
 def print_facts(facts: Mapping[str, Any]) -> None:
     for label, text in facts.items():
         print(f"{label:<14} {printable(text)}")
+
+
+def print_conditions(table: Any) -> None:
+    """Say on stderr how a table was measured."""
+    note("; ".join(f"{key.replace('_', ' ')} {value}" for key, value in table.attrs.items() if value))

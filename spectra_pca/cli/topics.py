@@ -10,7 +10,7 @@ import spectra_pca as sp
 from ..core.messages import note, require_choice
 from . import options as o
 from .app import command
-from .output import print_table
+from .output import print_conditions, print_table
 
 
 @command
@@ -51,7 +51,7 @@ def compare(
     else:
         table = sp.compare_methods(spectra, components or 6, folds=folds, seed=seed, **options, **colour.keywords())
     print_table(brief(table) if form == o.Format.table else table, form)
-    note("; ".join(f"{key} {value}" for key, value in table.attrs.items() if value))
+    print_conditions(table)
 
 
 @command

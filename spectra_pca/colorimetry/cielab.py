@@ -171,3 +171,10 @@ def _hue_table() -> Array:
     rotation = -2 * np.sin(np.radians(60 * np.exp(-(((h - 275) / 25) ** 2))))
     table: Array = np.linalg.inv(np.vander(nodes, increasing=True)) @ np.stack([t, rotation])
     return table
+
+
+def lab_to_ratios(values: Array) -> Array:
+    """Undo `lab`."""
+    f = (values[0] + 16) / 116 + np.stack([values[1] / 500, np.zeros(values[0].shape), values[2] / -200])
+    ratios: Array = np.where(f > 6 / 29, f**3, (f - 4 / 29) * (108 / 841))
+    return ratios

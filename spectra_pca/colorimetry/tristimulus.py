@@ -155,6 +155,11 @@ def encode_srgb(linear: Array) -> Array:
     return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
+def decode_srgb(encoded: Array) -> Array:
+    """Undo `encode_srgb`."""
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+
+
 def display_colours(values: Array, grid: Array, kind: str) -> Array:
     """Return sRGB (spectra, 3) in [0, 1]: surfaces under D65, and lights at one luminance."""
     power = lights(None)[1] if kind == "reflectance" else np.ones((1, FINE.size))

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from numbers import Integral
 from typing import Any
@@ -62,3 +62,8 @@ def quiet_imports() -> AbstractContextManager[Any]:
 def printable(text: Any) -> str:
     """Spell out control characters, so that a user's text cannot drive a terminal."""
     return "".join(c if c.isprintable() or c == "\xa0" else repr(c)[1:-1] for c in str(text))
+
+
+def described(title: str, facts: Mapping[str, Any]) -> str:
+    """Return a title over labelled lines, as objects show themselves in a terminal."""
+    return "\n".join([title, *(f"  {label:<14}{printable(text)}" for label, text in facts.items())])

@@ -15,7 +15,7 @@ from ..colorimetry.tristimulus import xyz_weights
 from ..core import hdf5
 from ..core.files import PathLike, reading
 from ..core.grid import Array
-from ..core.messages import SpectraError
+from ..core.messages import SpectraError, described
 from .phases import apply_formulae, reconstitute, temperatures
 from .temperature import MAX_DUV, isotherm, locate
 
@@ -101,8 +101,7 @@ class DaylightModel:
         }
 
     def __repr__(self) -> str:
-        lines = (f"  {label:<14}{text}" for label, text in self.summary().items())
-        return "\n".join(["DaylightModel", *lines, repr(self.basis)])
+        return f"{described('DaylightModel', self.summary())}\n{self.basis!r}"
 
 
 def fit_model(spectra: Any, n_components: int | None = None, **options: Any) -> DaylightModel:

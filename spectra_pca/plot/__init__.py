@@ -7,6 +7,7 @@ from .bases import mean, scores, variance, vectors
 from .daylight import characteristic_vectors, daylight_locus, scalar_multiples
 from .errors import comparison, error_curve, reconstruction
 from .groups import centres, cluster_curve, clusters
+from .recovery import metamers, mismatch, sensor_curve
 from .samples import spectra
 
 __all__ = [
@@ -18,9 +19,12 @@ __all__ = [
     "daylight_locus",
     "error_curve",
     "mean",
+    "metamers",
+    "mismatch",
     "reconstruction",
     "scalar_multiples",
     "scores",
+    "sensor_curve",
     "spectra",
     "variance",
     "vectors",

@@ -15,7 +15,7 @@ BINARY: list[tuple[str, bytes, Callable[[File, Choices], Table]]] = [
     ("MATLAB", rb"MATLAB \d\.\d MAT", arrays.read_matlab),
     ("NumPy", rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*?\.npy", arrays.read_numpy),
     ("HDF5", rb"(.{512})?\x89HDF\r\n", arrays.read_hdf5),
-    ("Excel", rb"PK\x03\x04|\xd0\xcf\x11\xe0", excel.read_workbook),
+    ("Excel", excel.WORKBOOK, excel.read_workbook),
     ("ENVI", rb"(\xef\xbb\xbf)?ENVI\s*[\r\n]", envi.read_envi),
 ]
 # Name, pattern for any line near the top, reader

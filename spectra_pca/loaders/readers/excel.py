@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -12,9 +13,11 @@ from ..table import Table
 from ..tabular.cells import Cells, decimal_marks
 from ..tabular.layout import NoTableError, find_table
 
+WORKBOOK = rb"PK\x03\x04|\xd0\xcf\x11\xe0"
 
-def read_workbook(file: File, choices: Choices) -> Table:
-    """Read the sheet that was asked for, or else the only one that holds spectra."""
+
+def sheets(file: File, choices: Choices) -> Iterator[tuple[str, Cells]]:
+    """Yield the name and cells of the sheet that was asked for, or else of each."""
     with quiet_imports():
         from python_calamine import CalamineWorkbook
 
@@ -29,15 +32,20 @@ def read_workbook(file: File, choices: Choices) -> Table:
             raise SpectraError(f"There is no sheet {wanted!r}. Choose from {listing(names)}.")
         names = [name]
 
-    found: dict[str, Table | SpectraError] = {}
     for name in names:
         rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        yield name, Cells.of(rows, decimal_marks(chain.from_iterable(rows[:200]), choices.decimal))
+
+
+def read_workbook(file: File, choices: Choices) -> Table:
+    """Read the sheet that was asked for, or else the only one that holds spectra."""
+    found: dict[str, Table | SpectraError] = {}
+    for name, cells in sheets(file, choices):
         try:
-            marks = decimal_marks(chain.from_iterable(rows[:200]), choices.decimal)
-            found[name] = find_table(Cells.of(rows, marks), choices)
+            found[name] = find_table(cells, choices)
         except SpectraError as error:
             found[name] = error
-    likely = [name for name, one in found.items() if not isinstance(one, NoTableError)] or names[:1]
+    likely = [name for name, one in found.items() if not isinstance(one, NoTableError)] or list(found)[:1]
     if len(likely) > 1:
         raise SpectraError(f"Several sheets hold spectra. Pass sheet= (--sheet), one of {listing(likely)}.")
     table = found[likely[0]]

@@ -28,6 +28,14 @@ _ARROW_FROM = 2500  # characters
 
 def read_delimited(text: str, choices: Choices, file: File | None = None) -> Table:
     """Find the spectra in delimited text. If `file` is given, `text` is only its top."""
+    cells, dialect = read_cells(text, choices, file)
+    table = find_table(cells, choices)
+    table.attrs["layout"] += f"; {dialect}"
+    return table
+
+
+def read_cells(text: str, choices: Choices, file: File | None = None) -> tuple[Cells, str]:
+    """Split text into cells, and say how."""
     head = [line for line in islice(_lines(text), _SAMPLE_LINES) if line.strip() and not _COMMENT.match(line)]
     sample = head[::-1][:: max(len(head) // 8, 1)]
     separator = _separator([line[:200] for line in sample])
@@ -43,9 +51,7 @@ def read_delimited(text: str, choices: Choices, file: File | None = None) -> Tab
     if cells is None:
         top, reader = _top(decoded(file.data, choices.encoding), separator) if file else (top, reader)
         cells = Cells.of([*top, *reader], marks)
-    table = find_table(cells, choices)
-    table.attrs["layout"] += f"; {_SEPARATORS[separator]}" + ("; decimal comma" if "," in marks else "")
-    return table
+    return cells, _SEPARATORS[separator] + ("; decimal comma" if "," in marks else "")
 
 
 def _lines(text: str) -> Iterator[str]:

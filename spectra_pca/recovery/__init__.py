@@ -1,0 +1,1 @@
+"""Spectra from XYZ or camera responses."""
