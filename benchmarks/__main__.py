@@ -4,10 +4,16 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import accuracy, files, main_job, topics
+from . import accuracy, files, main_job, scale, topics
 from .harness import HEADER
 
-GROUPS = {"curves": main_job.curves, "fits": main_job.fits, "files": files.rows, "topics": topics.rows}
+GROUPS = {
+    "curves": main_job.curves,
+    "fits": main_job.fits,
+    "files": files.rows,
+    "topics": topics.rows,
+    "scale": scale.rows,
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)} and accuracy; all by default")

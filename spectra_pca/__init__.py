@@ -19,7 +19,14 @@ if TYPE_CHECKING:
     from spectra_pca.basis.clusters import Clusters as Clusters
     from spectra_pca.basis.clusters import cluster as cluster
     from spectra_pca.basis.clusters import cluster_curve as cluster_curve
+    from spectra_pca.core.cube import Cube as Cube
+    from spectra_pca.imaging.compression import compress as compress
+    from spectra_pca.imaging.compression import restore as restore
+    from spectra_pca.imaging.photograph import PixelPCA as PixelPCA
+    from spectra_pca.imaging.photograph import image_pca as image_pca
     from spectra_pca.loaders.objects import to_colour as to_colour
+    from spectra_pca.loaders.streams import load_cube as load_cube
+    from spectra_pca.loaders.streams import stream as stream
     from spectra_pca.reconstruction.comparison import compare_bases as compare_bases
     from spectra_pca.reconstruction.comparison import compare_methods as compare_methods
     from spectra_pca.reconstruction.comparison import cosines as cosines
@@ -32,6 +39,7 @@ if TYPE_CHECKING:
     from spectra_pca.recovery.front import recover as recover
     from spectra_pca.recovery.metamers import MetamerSet as MetamerSet
     from spectra_pca.recovery.metamers import metamer_set as metamer_set
+    from spectra_pca.reports.images import image_report as image_report
     from spectra_pca.reports.judd import judd_report as judd_report
     from spectra_pca.storage.writers import save as save
 
@@ -57,7 +65,9 @@ _SUBPACKAGES = ("daylight", "plot")
 _HOMES = {
     "Basis": "basis.front",
     "Clusters": "basis.clusters",
+    "Cube": "core.cube",
     "MetamerSet": "recovery.metamers",
+    "PixelPCA": "imaging.photograph",
     "Recovery": "recovery.front",
     "Uncertainty": "basis.bootstrap",
     "bootstrap": "basis.bootstrap",
@@ -67,15 +77,19 @@ _HOMES = {
     "compare_methods": "reconstruction.comparison",
     "compare_recoveries": "recovery.evaluation",
     "components_needed": "reconstruction.targets",
+    "compress": "imaging.compression",
     "cosines": "reconstruction.comparison",
     "datasets": "loaders.catalogue",
     "error_curve": "reconstruction.curve",
     "errors": "reconstruction.measures",
     "fit": "basis.fitting",
     "fit_recovery": "recovery.front",
+    "image_pca": "imaging.photograph",
+    "image_report": "reports.images",
     "judd_report": "reports.judd",
     "load": "loaders.front",
     "load_basis": "basis.loading",
+    "load_cube": "loaders.streams",
     "load_recovery": "recovery.front",
     "metadata": "loaders.metadata",
     "metamer_set": "recovery.metamers",
@@ -83,8 +97,10 @@ _HOMES = {
     "recover": "recovery.front",
     "report": "reports.main_job",
     "resample": "core.resampling",
+    "restore": "imaging.compression",
     "save": "storage.writers",
     "sensor_curve": "recovery.evaluation",
+    "stream": "loaders.streams",
     "to_colour": "loaders.objects",
     "to_xyz": "colorimetry.tristimulus",
 }

@@ -21,8 +21,13 @@ def whole(values: Array, prepare: Preparation, model: Model) -> tuple[Array, Arr
     return model.fill(values / units), units
 
 
-def confined(model: Model, prepared: Array, units: Array, low: float, high: float) -> Array:
-    """Return the closest spectra of the model that keep within bounds, in the original units."""
+def approximated(values: Array, prepare: Preparation, model: Model, bounds: tuple[float, float] | None) -> Array:
+    """Return the model's closest spectra, within any bounds, in the original units."""
+    prepared, units = whole(values, prepare, model)
+    if bounds is None:
+        rebuilt = model.decode(model.encode(prepared))
+        return rebuilt if units is None else rebuilt * units
+    (low, high), units = bounds, np.ones((len(values), 1)) if units is None else units
     scores = model.confine(prepared, low / units, high / units)
     if (impossible := np.isnan(scores).any(axis=1)).any():
         raise BadSpectrumError(

@@ -47,6 +47,7 @@ def fit(
     Parameters
     ----------
     spectra : DataFrame or array, shape (spectra, bands)
+        Also a `Cube`, a memory map, an h5py dataset, a Dask array, or files, all read in blocks.
     n_components : int, optional
         By default a recipe's number, or else as many as the data determines.
     method : {"pca", "colorimetric", "nmf", "clustered"}

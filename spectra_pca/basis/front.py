@@ -14,8 +14,9 @@ from ..core.frames import spectra_frame
 from ..core.grid import Array, as_grid, describe
 from ..core.messages import SpectraError, described, listing, require_count
 from ..core.resampling import Resampler
-from ..core.source import Source, as_source
-from .applying import confined, whole
+from ..core.source import Source
+from ..loaders.streams import source_of
+from .applying import approximated, whole
 from .bounds import as_bounds
 from .clustered import ClusteredModel
 from .model import GivenModel, Model
@@ -102,7 +103,7 @@ class Basis:
         """The scores that were saved with the basis, if any."""
         return None if self._scores is None else self._scores.copy()
 
-    def project(self, spectra: Any, *, wavelengths: Any = None) -> pd.DataFrame:
+    def project(self, spectra: Any, *, wavelengths: Any = None, out: Any = None) -> Any:
         """Compute scores (Judd's scalar multiples), after the basis's own normalisation.
 
         Parameters
@@ -113,6 +114,8 @@ class Basis:
             its own misfit warrants.
         wavelengths : array_like, optional
             The grid of an array, in nm, if it is not the basis's.
+        out : array, shape (spectra, components), optional
+            An h5py dataset or memory map to fill and return, for more scores than memory holds.
 
         Returns
         -------
@@ -126,7 +129,8 @@ class Basis:
         """
         source, prepare = self._take(spectra, wavelengths)
         model = self.model
-        return self.labelled(source.rows(lambda values: model.encode(whole(values, prepare, model)[0])), source.names)
+        scores = source.rows(lambda values: model.encode(whole(values, prepare, model)[0]), out)
+        return self.labelled(scores, source.names) if out is None else out
 
     def reconstruct(self, scores: Any, *, bounds: Any = None) -> pd.DataFrame:
         """Build the pseudo-dataset ``mean + scores @ vectors``, on the basis's normalised scale.
@@ -171,16 +175,9 @@ class Basis:
         """
         (source, prepare), model = self._take(spectra, wavelengths), self.model
         limits = None if bounds is None else as_bounds(bounds)
-
-        def block(values: Array) -> Array:
-            prepared, units = whole(values, prepare, model)
-            if limits:
-                return confined(model, prepared, np.ones((len(values), 1)) if units is None else units, *limits)
-            rebuilt = model.decode(model.encode(prepared))
-            return rebuilt if units is None else rebuilt * units
-
+        rebuilt = source.rows(lambda values: approximated(values, prepare, model, limits))
         attrs = {"kind": self.provenance.kind, **source.attrs}
-        return spectra_frame(source.rows(block), self.wavelengths, source.names, attrs)
+        return spectra_frame(rebuilt, self.wavelengths, source.names, attrs)
 
     def sample(self, n: int, *, seed: int = 0, bounds: Any = None) -> pd.DataFrame:
         """Draw `n` synthetic spectra, shape (n, bands), on the basis's normalised scale.
@@ -294,7 +291,7 @@ class Basis:
         return spectra_frame(values.reshape(len(index), -1).copy(), self.wavelengths, index)
 
     def _take(self, spectra: Any, wavelengths: Any) -> tuple[Source, Preparation]:
-        source = as_source(spectra, self.wavelengths if wavelengths is None else wavelengths)
+        source = source_of(spectra, self.wavelengths if wavelengths is None else wavelengths)
         return source, Preparation(source.grid, self.wavelengths, self.provenance.normalise)
 
     def _as_scores(self, scores: Any) -> pd.DataFrame:

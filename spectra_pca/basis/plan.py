@@ -9,7 +9,9 @@ import numpy as np
 from ..core.frames import Kind, kind_of, require_finite_sums
 from ..core.grid import Array, as_grid, covers, describe, even_grid, within
 from ..core.messages import SpectraError, require_choice, require_count
-from ..core.source import Source, as_source, has_grid
+from ..core.source import Source, has_grid
+from ..loaders.collection import names_files
+from ..loaders.streams import source_of
 from .clustered import DEFAULT_CLUSTERS
 from .colorimetric import colour_metric
 from .gaps import Missing, without_gaps
@@ -85,8 +87,8 @@ def make_plan(
     _require_sense(method, centre, scaling, recipe, missing, own)
     usual = RECIPES[recipe] if recipe else Recipe()
     normalise = usual.normalise if normalise is None else as_normalise(normalise)
-    source = as_source(spectra, wavelengths)
-    if wavelengths is not None and has_grid(spectra):
+    source = source_of(spectra, wavelengths)
+    if wavelengths is not None and (has_grid(spectra) or names_files(spectra)):
         grid = narrowed(as_grid(wavelengths), wavelength_range)
     elif usual.grid:
         grid = narrowed(even_grid(*usual.grid), wavelength_range)

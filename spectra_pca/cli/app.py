@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
 from dataclasses import is_dataclass
 from typing import Annotated, Any
 
@@ -41,7 +42,10 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         built = {
             name: groups[name](**{field: given.pop(field) for field in fields}) for name, fields in members.items()
         }
-        function(**given, **built)
+        with ExitStack() as stack:
+            for group in built.values():
+                stack.enter_context(getattr(group, "around_command", nullcontext)())
+            function(**given, **built)
 
     flat = [one for name, one in parameters.items() if name not in groups]
     flat += [one for fields in members.values() for one in fields.values()]

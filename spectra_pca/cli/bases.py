@@ -1,6 +1,6 @@
 """Commands of the main job."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,7 +10,7 @@ from ..core.files import require_writable
 from ..core.messages import note, printable
 from . import options as o
 from .app import command
-from .output import print_table
+from .output import print_facts, print_table
 
 
 @command
@@ -27,6 +27,7 @@ def report(
     reading: o.Reading,
     fitting: o.Fitting,
     colour: o.Colour,
+    running: o.Running,
 ) -> None:
     """Find how many components the data needs: a page, figures, errors.csv and basis.h5.
 
@@ -35,7 +36,7 @@ def report(
     from ..reports.main_job import run_report
     from ..storage.text import brief
 
-    spectra = reading.load(source) if source else None
+    spectra = reading.open(source, distributed=running.wanted) if source else None
     page, analyses = run_report(
         spectra,
         output,
@@ -70,13 +71,14 @@ def fit(
     reading: o.Reading,
     fitting: o.Fitting,
     colour: o.Colour,
+    running: o.Running,
 ) -> None:
     """Fit a basis of -n components, or of the fewest that meet --target, and save it as HDF5."""
     if components is None and not target and not fitting.recipe:
         raise sp.SpectraError("Say how many components: -n 4, or --target 'delta_e_p95<1'.")
     if not target and (folds or colour.illuminant):
         raise sp.SpectraError("--folds and --illuminant say how a --target is measured. Give one, or leave them out.")
-    spectra, options = reading.load(source), fitting.keywords()
+    spectra, options = reading.open(source, distributed=running.wanted), fitting.keywords()
     require_writable(output, overwrite=force, inputs=spectra.attrs.get("files", ()))
     if target:
         curve = sp.error_curve(
@@ -86,8 +88,13 @@ def fit(
         note(f"{components} components meet {target}. {conditions(curve.attrs)}")
     observer = colour.observer if fitting.method == "colorimetric" and not fitting.sensors else None
     basis = sp.fit(spectra, components, observer=observer, seed=seed, **options)
-    basis.save(output, scores=basis.project(spectra) if scores else None, overwrite=force)
+    figures = {}
+    if scores and isinstance(spectra, sp.Cube):
+        figures = sp.compress(spectra, basis, output, overwrite=force)
+    else:
+        basis.save(output, scores=basis.project(spectra) if scores else None, overwrite=force)
     print(basis)
+    print_facts({f"  {key}": f"{value:.4g}" for key, value in figures.items()})
     note(f"Wrote {output}")
 
 
@@ -103,9 +110,10 @@ def errors(
     reading: o.Reading,
     fitting: o.Fitting,
     colour: o.Colour,
+    running: o.Running,
 ) -> None:
     """Print the error at each component count, up to -n (12 by default)."""
-    spectra = reading.load(source)
+    spectra = reading.open(source, distributed=running.wanted)
     curve = sp.error_curve(
         spectra, components, basis=basis, folds=folds, seed=seed, **fitting.keywords(), **colour.keywords()
     )
@@ -134,9 +142,14 @@ def reconstruct(
     basis = sp.load_basis(basis_file)
     basis = basis if components is None else basis.truncate(components)
     if source:
-        spectra = basis.approximate(reading.load(source), bounds=limits)
+        original = reading.open(source)
+        spectra: Any = basis.approximate(original, bounds=limits)
+        if isinstance(original, sp.Cube):
+            spectra = sp.Cube(original.image(spectra), basis.wavelengths, original.mask, original.attrs)
     elif sample is not None:
         spectra = basis.sample(sample, seed=seed, bounds=limits)
+    elif isinstance(restored := reading.saved(basis_file), sp.Cube) and not (limits or components):
+        spectra = restored
     elif basis.scores is not None:
         spectra = basis.reconstruct(basis.scores, bounds=limits)
     else:
@@ -144,7 +157,7 @@ def reconstruct(
             f"{basis_file} holds no scores. Give a SOURCE or --sample, or fit it again with --scores."
         )
     sp.save(spectra, output, overwrite=force)
-    note(f"Wrote {len(spectra):,} spectra to {output}")
+    note(f"Wrote {output}")
 
 
 def conditions(attrs: dict[object, object]) -> str:

@@ -21,10 +21,10 @@ def info(source: o.Source, *, reading: o.Reading) -> None:
     """Show what a data set, a file of spectra or a saved basis holds, and how it was read."""
     from ..core.grid import describe
 
-    if saved := reading.saved(source):
-        print_facts(saved.summary())
+    spectra = reading.saved(source) or reading.open(source)
+    if not hasattr(spectra, "columns") or isinstance(spectra, sp.Basis):
+        print_facts(spectra.summary())
         return
-    spectra = reading.load(source)
     values, attrs = spectra.to_numpy(), spectra.attrs
     facts = {
         "format": "; ".join(attrs[key] for key in ("format", "layout") if key in attrs),
@@ -43,13 +43,13 @@ def info(source: o.Source, *, reading: o.Reading) -> None:
 
 @command
 def convert(source: o.Source, *, output: o.OutputFile, force: o.Force = False, reading: o.Reading) -> None:
-    """Write spectra as .csv, .xlsx, .cgats, .mat or .h5, or export a basis to .csv or Psychtoolbox's .mat."""
-    from ..storage.writers import writer_for
+    """Write spectra as .csv, .xlsx, .cgats, .mat or .h5, or export a basis to .csv or Psychtoolbox's .mat.
 
-    writer_for(output)
+    A cube is written as .h5, or as .hdr for ENVI.
+    """
     require_writable(output, overwrite=force, inputs=[source])
     saved = reading.saved(source)
     if isinstance(saved, sp.Recovery):
         raise sp.SpectraError(f"{source} holds a recovery, which has no other format. Apply it with recover.")
-    sp.save(saved or reading.load(source), output, overwrite=force)
+    sp.save(saved or reading.open(source), output, overwrite=force)
     note(f"Wrote {output}")

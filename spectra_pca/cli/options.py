@@ -1,5 +1,7 @@
 """Options that several commands take. Each has the name of the Python keyword that it sets."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -60,23 +62,39 @@ class Reading:
     decimal: Annotated[str | None, option("Reading", "The decimal mark, where it is ambiguous.")] = None
     encoding: Annotated[str | None, option("Reading", "Such as cp932, if not Unicode or Western.")] = None
 
-    def load(self, source: str) -> Any:
+    mask: Annotated[str | None, option("Reading", "A cube's pixels to use: a variable, an image, or none.")] = None
+
+    def keywords(self) -> dict[str, Any]:
         from ..core.grid import even_grid
 
         options = given(self)
         if self.wavelengths:
             options["wavelengths"] = even_grid(*numbers(self.wavelengths, "START:END:STEP"))
-        return sp.load(source, **options)
+        return options | ({"mask": False} if self.mask == "none" else {})
+
+    def load(self, source: str) -> Any:
+        """Return a frame."""
+        if self.mask:
+            raise sp.SpectraError("--mask applies to fit, errors, report, image, reconstruct and convert.")
+        return sp.load(source, **self.keywords())
+
+    def open(self, source: str, *, distributed: bool = False) -> Any:
+        """Return a frame, a cube, or a stream of what is too large to load."""
+        from ..loaders.streams import opened
+
+        return opened(source, distributed=distributed, **self.keywords())
 
     def saved(self, source: str) -> Any:
-        """Return the basis or recovery that a name or a file stands for, or None if it holds spectra."""
+        """Return the basis, recovery or restored cube that a name or a file stands for, or None if it holds spectra."""
         from ..core import hdf5
         from ..loaders.catalogue import entries
 
         content = ("basis" if "basis" in entries()[source] else None) if source in entries() else hdf5.content(source)
         if content in (None, "spectra") or self.variable:
             return None
-        return sp.load_recovery(source) if content == "recovery" else sp.load_basis(source)
+        return getattr(sp, {"recovery": "load_recovery", "cube scores": "restore"}.get(content or "", "load_basis"))(
+            source
+        )
 
 
 @dataclass(frozen=True)
@@ -121,6 +139,39 @@ class Fitting(Preparing):
         if self.sensors:
             options["sensors"] = sp.load(self.sensors)
         return options
+
+
+@dataclass(frozen=True)
+class Running:
+    scheduler: Annotated[str | None, option("Cluster", "The address of a Dask scheduler to work on.")] = None
+    workers: Annotated[int | None, option("Cluster", "Start a local Dask cluster of this many processes.", min=1)] = (
+        None
+    )
+
+    @property
+    def wanted(self) -> bool:
+        return bool(given(self))
+
+    @contextmanager
+    def around_command(self) -> Iterator[None]:
+        if not self.wanted:
+            yield
+            return
+        from ..core.blocks import dask_library
+
+        if self.scheduler and self.workers:
+            raise sp.SpectraError("Give --scheduler or --workers, not both.")
+        dask_library()
+        from distributed import Client
+
+        local = {
+            "n_workers": self.workers,
+            "threads_per_worker": 1,
+            "host": "127.0.0.1",
+            "dashboard_address": "127.0.0.1:0",
+        }
+        with Client(self.scheduler, timeout=10) if self.scheduler else Client(**local):
+            yield
 
 
 def light(text: str) -> Any:

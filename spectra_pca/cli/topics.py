@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import spectra_pca as sp
 
@@ -94,3 +94,28 @@ def cluster(
         found = sp.cluster(spectra, n_clusters, **options)
         print_table(found.labels.to_frame(), form)
         note(f"{found}" + ("" if known is None else f"; adjusted Rand index {found.agreement(known):.3f}"))
+
+
+@command
+def image(
+    source: Annotated[str, Argument(help="A photograph, or a hyperspectral cube.", show_default=False)],
+    *,
+    output: o.OutputFolder,
+    linear: Annotated[bool, Option("--linear", help="Undo a photograph's sRGB curve first.")] = False,
+    components: o.Count = None,
+    force: o.Force = False,
+    reading: o.Reading,
+    fitting: o.Fitting,
+) -> None:
+    """Show PCA on a photograph's pixels; or a cube's component maps, with the cube saved as -n scores a pixel."""
+    from ..core.files import reading as naming_faults
+    from ..loaders.readers import holds_arrays
+    from ..loaders.request import File
+
+    with naming_faults(source, "an image"):
+        is_cube = holds_arrays(File(Path(source).expanduser()))
+    if linear if is_cube else (components or fitting.keywords() or reading.keywords()):
+        raise sp.SpectraError("--linear is for a photograph, and the other options are for a cube.")
+    subject = sp.load_cube(source, **reading.keywords()) if is_cube else source
+    options = fitting.keywords() if is_cube else {"linear": linear}
+    note(f"Wrote {sp.image_report(subject, output, components, overwrite=force, **options)}")

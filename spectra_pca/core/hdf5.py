@@ -1,5 +1,6 @@
 """The HDF5 container: attributes, and arrays whose axes have names. docs/hdf5.md gives the layout."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from .files import PathLike, atomic, reading, resolved
 from .grid import Array
 from .messages import SpectraError, quiet_imports
+from .parallel import slices
 
 FORMAT = "spectra_pca"
 FORMAT_VERSION = 1
@@ -20,11 +22,12 @@ class Record:
     """A file's contents. An array named after its only axis labels that axis."""
 
     attrs: Mapping[str, Any]
-    arrays: Mapping[str, tuple[tuple[str, ...], Array]]
+    arrays: Mapping[str, tuple[tuple[str, ...], Any]]
     inputs: tuple[str, ...] = ()  # Files that it came from, and must not replace.
 
     def __getitem__(self, name: str) -> Array:
-        return self.arrays[name][1]
+        values: Array = self.arrays[name][1]
+        return values
 
     def __or__(self, other: "Record") -> "Record":
         return Record({**self.attrs, **other.attrs}, {**self.arrays, **other.arrays}, self.inputs + other.inputs)
@@ -63,8 +66,10 @@ def write(path: PathLike, record: Record, *, overwrite: bool) -> None:
         file.attrs.update({key: value for key, value in attrs.items() if value is not None})
         for name, (axes, values) in arrays.items():
             dataset = file.create_dataset(
-                name, data=values, dtype=h5py.string_dtype() if values.dtype == object else None
+                name, values.shape, h5py.string_dtype() if values.dtype == object else values.dtype
             )
+            for rows in slices(values.shape[0], (1 << 22) // max(math.prod(values.shape[1:]), 1)):
+                dataset[rows] = values[rows]
             if axes == (name,):
                 dataset.make_scale(name)
         for name, (axes, _) in arrays.items():

@@ -1,5 +1,6 @@
 """Spectra as a run of blocks, so that one piece of code serves any size and any store."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
@@ -9,10 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from .blocks import Block, on_dask, on_threads, read_lines, reduce_on_dask, with_progress
 from .frames import numbers_in
-from .grid import Array, as_grid
-from .messages import BadSpectrumError, SpectraError
-from .parallel import in_threads, slices
+from .grid import Array, as_grid, describe
+from .messages import SpectraError, described
+from .parallel import slices
 
 T = TypeVar("T")
 
@@ -22,35 +24,7 @@ MIN_BLOCK_ROWS = 2048
 GATHERED_VALUES = 1 << 26
 
 
-@dataclass(frozen=True)
-class Block:
-    """A run of spectra that is read only when it is worked on."""
-
-    read: Callable[[], Array]
-    name: Callable[[int], str]
-    count: int
-    origin: str | None = None
-
-    def then(self, function: Callable[[Array], Array]) -> "Block":
-        return replace(self, read=lambda: function(self.read()))
-
-    def selected(self, kept: Array) -> "Block":
-        chosen = self.then(lambda values: values[kept])
-        return replace(chosen, name=lambda row: self.name(np.flatnonzero(kept)[row]), count=int(kept.sum()))
-
-    def apply(self, function: Callable[[Array], T]) -> T:
-        try:
-            # Kernels find bad values from their results, and then name them.
-            with np.errstate(all="ignore"):
-                # NumPy copies rows shorter than its buffer when it broadcasts. errstate restores the size.
-                np.setbufsize(1024)
-                return function(self.read())
-        except BadSpectrumError as error:
-            origin = f" of {self.origin}" if self.origin else ""
-            raise SpectraError(f"Spectrum {self.name(error.row)!r}{origin} {error.problem}") from None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Source:
     """Blocks of shape (spectra, bands) on one grid."""
 
@@ -61,23 +35,37 @@ class Source:
     attrs: Mapping[Any, Any] = field(default_factory=dict)
     precision: float = float(np.finfo(float).eps)
     in_memory: bool = True
+    distributed: bool = False
+
+    def summary(self) -> dict[str, str]:
+        lines = {"spectra": f"{self.count:,}, read in {len(self.blocks):,} blocks", "wavelengths": describe(self.grid)}
+        return lines | {
+            key: str(self.attrs[key]) for key in ("format", "kind", "units", "source") if self.attrs.get(key)
+        }
+
+    def __repr__(self) -> str:
+        return described("Stream", self.summary())
 
     def map(self, function: Callable[[Array], T]) -> Iterator[T]:
         """Apply `function` to every block, in parallel, and yield the results in order."""
-        return in_threads(lambda block: block.apply(function), self.blocks)
+        results = (on_dask if self.distributed else on_threads)(self.blocks, function)
+        return results if self.in_memory else with_progress(results, self.blocks)
 
     def reduce(self, function: Callable[[Array], T], merge: Callable[[T, T], T]) -> T:
         """Summarise every block and merge the summaries."""
-        return reduce(merge, self.map(function))
+        return reduce_on_dask(self.blocks, function, merge) if self.distributed else reduce(merge, self.map(function))
 
-    def rows(self, function: Callable[[Array], Array]) -> Array:
-        """Stack the results of a function that gives one row a spectrum, in a new array."""
-        result, start = np.empty(0), 0
+    def rows(self, function: Callable[[Array], Array], out: Any = None) -> Array:
+        """Stack the results of a function that gives one row a spectrum, in `out` or a new array."""
+        start = 0
         for part in self.map(function):
-            if not start:
-                result = np.empty((self.count, *part.shape[1:]), part.dtype)
-            result[start : start + len(part)] = part
+            shape = (self.count, *part.shape[1:])
+            out = np.empty(shape, part.dtype) if out is None else out
+            if tuple(out.shape) != shape:
+                raise SpectraError(f"out must have shape {shape}, not {out.shape}.")
+            out[start : start + len(part)] = part
             start += len(part)
+        result: Array = out
         return result
 
     def through(self, function: Callable[[Array], Array], grid: Array) -> "Source":
@@ -93,7 +81,7 @@ class Source:
 
     def holding(self, other: "Source") -> "Source":
         """Return other values under these spectra's names."""
-        return replace(self, blocks=other.blocks, in_memory=other.in_memory)
+        return replace(self, blocks=other.blocks, in_memory=other.in_memory, distributed=other.distributed)
 
     def require_memory(self, job: str) -> None:
         """Refuse to gather a large stored source into memory."""
@@ -114,8 +102,8 @@ class Source:
             return self.blocks[index].name(start + row - starts[index])
 
         edges = pairwise(accumulate((block.count for block in other.blocks), initial=0))
-        blocks = [Block(partial(np.asarray, values[a:b]), partial(name, a), b - a) for a, b in edges]
-        return replace(self, blocks=blocks)
+        blocks = [Block(partial(_read, values, slice(a, b)), partial(name, a), b - a) for a, b in edges]
+        return replace(self, blocks=blocks, distributed=False)
 
 
 def has_grid(spectra: Any) -> bool:
@@ -123,7 +111,7 @@ def has_grid(spectra: Any) -> bool:
     if isinstance(spectra, pd.DataFrame | pd.Series):
         labels = spectra.axes[-1]
         return not labels.equals(pd.RangeIndex(len(labels)))
-    return isinstance(spectra, Source)
+    return isinstance(spectra, Source) or hasattr(spectra, "as_source")
 
 
 def block_rows(bands: int) -> int:
@@ -134,12 +122,17 @@ def as_source(spectra: Any, wavelengths: Any = None) -> Source:
     """Wrap a frame, a Series, or an array with bands last. `wavelengths` serves those without a grid."""
     if isinstance(spectra, Source):
         return spectra
+    if hasattr(type(spectra), "as_source"):
+        source: Source = spectra.as_source()
+        return source
     if isinstance(spectra, pd.Series):
         spectra = spectra.to_frame().T
     if isinstance(spectra, list | tuple) and not any(isinstance(item, str) for item in spectra):
         spectra = np.asarray(spectra) if np.ndim(spectra[:1]) < 2 else pd.DataFrame(spectra)
     if not hasattr(spectra, "shape"):
         raise SpectraError(f"Expected a frame or array of spectra, not {spectra!r:.60}. Read it with sp.load.")
+    if hasattr(spectra, "compute_chunk_sizes") and np.isnan(spectra.shape).any():
+        spectra = spectra.copy().compute_chunk_sizes()
     if 0 in spectra.shape or not spectra.shape:
         raise SpectraError(f"There are no spectra: the shape is {spectra.shape}. Give one spectrum a row.")
     if has_grid(spectra):
@@ -161,7 +154,8 @@ def as_source(spectra: Any, wavelengths: Any = None) -> Source:
 
 def precision_of(*dtypes: Any) -> float:
     """Return the relative rounding of the coarsest float type, below which variance is not data."""
-    return float(np.finfo(np.float32 if np.dtype(np.float32) in dtypes else float).eps)
+    short = any(getattr(dtype, "char", "") in ("e", "f") for dtype in dtypes)
+    return float(np.finfo(np.float32 if short else float).eps)
 
 
 def _from_frame(frame: pd.DataFrame, wavelengths: Any) -> Source:
@@ -169,7 +163,7 @@ def _from_frame(frame: pd.DataFrame, wavelengths: Any) -> Source:
 
     def block(rows: slice) -> Block:
         return Block(
-            lambda: numbers_in(frame if rows == slice(0, len(frame)) else frame.iloc[rows]),
+            lambda _: numbers_in(frame if rows == slice(0, len(frame)) else frame.iloc[rows]),
             lambda row: str(frame.index[rows.start + row]),
             rows.stop - rows.start,
             frame.attrs.get("source"),
@@ -185,19 +179,43 @@ def _from_array(array: Any, wavelengths: Any) -> Source:
         raise SpectraError(f"Spectra must be real numbers, not {array.dtype}.")
     if len(array.shape) == 1:
         array = np.asanyarray(array)[None]
-    per_line = int(np.prod(array.shape[1:-1]))
-
-    def read(lines: slice) -> Array:
-        part = array[lines]
-        values = np.ma.filled(part.astype(float), np.nan) if np.ma.isMaskedArray(part) else np.asarray(part)
-        return values.reshape(-1, grid.size)
-
-    def name(lines: slice, row: int) -> str:
-        place = np.unravel_index(lines.start * per_line + row, array.shape[:-1])
-        return ", ".join(map(str, place))
-
-    runs = slices(array.shape[0], block_rows(grid.size) // per_line)
+    shape, distributed = array.shape, hasattr(array, "dask")
+    if distributed:
+        # Each task needs whole lines. Chunks that hold them already stay where they are.
+        whole = all(len(sizes) == 1 for sizes in array.chunks[1:])
+        array = (
+            array if whole else array.rechunk((array.chunks[0] if len(shape) == 2 else "auto", *[-1] * len(shape[1:])))
+        )
+        runs = [slice(*pair) for pair in pairwise(accumulate(array.chunks[0], initial=0))]
+        chunks = array.to_delayed().ravel()
+    else:
+        # A compressed chunk of a dataset is then unpacked once.
+        stored = (getattr(array, "chunks", None) or (1,))[0]
+        step = max(block_rows(grid.size) // math.prod(shape[1:-1]) // stored, 1) * stored
+        runs = (
+            slices(shape[0], step)
+            if stored == 1
+            else [slice(at, min(at + step, shape[0])) for at in range(0, shape[0], step)]
+        )
+        chunks = [None] * len(runs)
+    per_line = math.prod(shape[1:-1])
     blocks = [
-        Block(partial(read, lines), partial(name, lines), (lines.stop - lines.start) * per_line) for lines in runs
+        Block(
+            partial(_read, None if distributed else array, lines),
+            partial(_place, shape[:-1], lines.start * per_line),
+            (lines.stop - lines.start) * per_line,
+            chunk=chunk,
+        )
+        for lines, chunk in zip(runs, chunks, strict=True)
+        if lines.stop > lines.start
     ]
-    return Source(blocks, grid, array.shape[0] * per_line, precision=precision_of(array.dtype))
+    in_memory = isinstance(array, np.ndarray) and not isinstance(array, np.memmap)
+    return Source(blocks, grid, shape[0] * per_line, None, {}, precision_of(array.dtype), in_memory, distributed)
+
+
+def _read(array: Any, lines: slice, chunk: Any) -> Array:
+    return read_lines(chunk, slice(None)) if array is None else read_lines(array, lines)
+
+
+def _place(shape: tuple[int, ...], start: int, row: int) -> str:
+    return ", ".join(map(str, np.unravel_index(start + row, shape)))

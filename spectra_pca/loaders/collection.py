@@ -1,6 +1,7 @@
 """Many files as one frame."""
 
 import glob
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -21,6 +22,15 @@ from .readers.envi import header_for
 from .request import File
 
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
+
+
+def names_files(thing: Any) -> bool:
+    many = isinstance(thing, list | tuple) and bool(thing)
+    return all(isinstance(one, str | os.PathLike) for one in (thing if many else [thing]))
+
+
+def expand_all(source: Any) -> list[Path]:
+    return [path for one in (source if isinstance(source, list | tuple) else [source]) for path in expand(one)]
 
 
 def expand(source: PathLike) -> list[Path]:

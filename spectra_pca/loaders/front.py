@@ -1,23 +1,25 @@
 """One entry point for every source of spectra."""
 
 import codecs
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
+from ..core.cube import Cube
 from ..core.files import reading
-from ..core.frames import Kind, kind_of
+from ..core.frames import Kind, kind_of, spectra_frame
 from ..core.messages import SpectraError, note, require_choice
 from . import catalogue
-from .collection import expand, file_names, joined
+from .collection import expand_all, file_names, joined, names_files
 from .objects import read_object
 from .readers import read_file
-from .request import Choices, File
+from .request import Choices, File, require_values
 from .scales import rescaled, scale_of
+from .stored import as_cube
 from .table import settle
 
 
@@ -41,7 +43,7 @@ def load(
     ----------
     source
         A name from `datasets`; a file, folder, glob pattern or list of them; a frame in either
-        orientation; an array; or colour-science's spectral objects.
+        orientation; an array; or colour-science's spectral objects. A cube gives its pixels.
     kind : {"reflectance", "light"}, optional
         Needed for colour. Reflectance in percent becomes fractions.
     wavelengths : array_like, optional
@@ -76,8 +78,8 @@ def load(
     many = isinstance(source, list | tuple)
     if many and not source:
         raise SpectraError("The list is empty. Give at least one file.")
-    if isinstance(source, str | os.PathLike) or (many and all(isinstance(one, str | os.PathLike) for one in source)):
-        paths = [path for one in (source if many else [source]) for path in expand(one)]
+    if names_files(source):
+        paths = expand_all(source)
         single = not many and paths == [Path(source).expanduser()]
         spectra = _one_file(paths[0], choices) if single else _many_files(paths, choices)
         spectra.attrs["source"] = f"{len(paths)} files" if many else Path(source).name or "a folder"
@@ -108,11 +110,19 @@ def checked(choices: Choices) -> Choices:
 def _unscaled(path: Path, choices: Choices) -> pd.DataFrame:
     with reading(path, "spectra"):
         table = read_file(File(path), choices)
+        if len(table.values.shape) > 2:
+            return _pixels(as_cube(table, path, choices, None))
         if table.names is None and table.values.shape[:-1] == (1,):
             table = replace(table, names=file_names([path]))
         spectra = settle(table, choices)
     spectra.attrs.setdefault("files", (str(path.resolve()),))
     return spectra
+
+
+def _pixels(cube: Cube) -> pd.DataFrame:
+    source = cube.as_source()
+    require_values(source.count * source.grid.size)
+    return spectra_frame(source.rows(np.asarray), source.grid, source.names, {**cube.attrs, "rescaled": True})
 
 
 def _one_file(path: Path, choices: Choices) -> pd.DataFrame:

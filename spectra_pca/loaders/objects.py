@@ -20,7 +20,7 @@ def read_object(source: Any, choices: Choices) -> Table:
         frame = to_frame(source)
         return Table(frame.to_numpy(), frame.columns, frame.index, unit=1)
     if isinstance(source, np.ndarray) and source.ndim > 2:
-        return Table(source.copy())
+        return Table(source.reshape(-1, source.shape[-1]).copy())
     if isinstance(source, np.ndarray) and source.ndim and np.size(choices.wavelengths) in source.shape[-2:]:
         values = np.atleast_2d(source)
         if choices.wavelengths is not None:

@@ -35,11 +35,14 @@ def scale_of(spectra: pd.DataFrame) -> float:
 
 def rescaled(spectra: pd.DataFrame, given: float | None) -> pd.DataFrame:
     """Divide by the scale that was given or, for reflectance, by the one declared or else inferred."""
+    if spectra.attrs.pop("rescaled", False):
+        return spectra
     declared, notes = spectra.attrs.pop("scale", None), spectra.attrs.get("notes", [])
     reflectance = spectra.attrs.get("kind") == "reflectance"
     scale = given or ((declared or scale_of(spectra)) if reflectance else 1)
     if scale != 1:
         spectra = spectra / scale
+        spectra.attrs["divided_by"] = scale
         why = "as the file declares" if declared else "since they look like percent; scale= overrides that"
         notes = notes if given else [*notes, f"Values were divided by {scale:g}, {why}."]
     if reflectance:

@@ -30,6 +30,7 @@ class Table:
     kind: str | None = None
     missing: float | None = None
     bad_bands: Array | None = None
+    masks: dict[str, Any] = field(default_factory=dict)  # Arrays beside a cube that have its rows and columns
     attrs: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 

@@ -7,6 +7,8 @@ from .bases import mean, scores, variance, vectors
 from .daylight import characteristic_vectors, daylight_locus, scalar_multiples
 from .errors import comparison, error_curve, reconstruction
 from .groups import centres, cluster_curve, clusters
+from .maps import picture, pixel_map, true_colour
+from .pixels import pixel_centring, pixel_cloud, pixel_coding, pixel_covariance, pixel_histograms
 from .recovery import metamers, mismatch, sensor_curve
 from .samples import spectra
 
@@ -21,11 +23,19 @@ __all__ = [
     "mean",
     "metamers",
     "mismatch",
+    "picture",
+    "pixel_centring",
+    "pixel_cloud",
+    "pixel_coding",
+    "pixel_covariance",
+    "pixel_histograms",
+    "pixel_map",
     "reconstruction",
     "scalar_multiples",
     "scores",
     "sensor_curve",
     "spectra",
+    "true_colour",
     "variance",
     "vectors",
 ]

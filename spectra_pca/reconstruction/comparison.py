@@ -15,7 +15,7 @@ from ..colorimetry.viewing import viewing
 from ..core.frames import Kind, kind_of
 from ..core.grid import Array, band_weights, common_grid, describe
 from ..core.messages import SpectraError, note
-from ..core.source import as_source
+from ..loaders.streams import source_of
 from .curve import error_curve, measurer, tallied
 
 
@@ -96,7 +96,7 @@ def compare_bases(
     """
     given = bases if isinstance(bases, Mapping) else {str(name): name for name in bases}
     named = {name: as_basis(basis) for name, basis in given.items()}
-    source = as_source(spectra, wavelengths)
+    source = source_of(spectra, wavelengths)
     grid = common_grid([*(basis.wavelengths for basis in named.values()), source.grid])
     view = viewing(grid, kind_of(kind, source.attrs), illuminant, observer)
     normalise = next(filter(None, (basis.provenance.normalise for basis in named.values())), None)
@@ -104,7 +104,7 @@ def compare_bases(
     curves = {}
     for name, basis in named.items():
         own = Preparation(source.grid, grid, basis.provenance.normalise)
-        measure = partial(measurer(own, view, [basis.resample(grid).model]), rmse_scale=shared)
+        measure = partial(measurer(source, own, view, [basis.resample(grid).model]), rmse_scale=shared)
         curves[name] = (tallied(source, measure, view, grid), basis.provenance.extra_numbers)
     table = _ranked(curves, "basis")
     table.attrs.update(wavelengths=describe(grid), normalise=normalise)

@@ -16,11 +16,12 @@ from ..colorimetry.viewing import Viewing, viewing
 from ..core.frames import Kind, kind_of
 from ..core.grid import Array
 from ..core.messages import SpectraError, listing
-from ..core.source import Source, as_source
+from ..core.source import Source
+from ..loaders.streams import source_of
 from .folds import Folds, TooFewError
 from .kernel import kernel_for
 from .measures import measure_names
-from .tally import Tally
+from .tally import Tally, is_exact
 from .targets import first_meeting
 
 DEFAULT_COUNTS = 12
@@ -65,6 +66,7 @@ def error_curve(
         of `errors`: ``rmse_``, ``delta_e_`` and ``delta_uv_`` with ``mean``, ``median``, ``p95``
         and ``max``, and ``gfc_`` with ``mean``, ``median``, ``p05`` and ``min``. RMSE is on the
         normalised scale where there is one. ``attrs`` names the illuminant and the observer.
+        Percentiles are exact in memory, and within 1 % for a long stream or on Dask.
 
     Examples
     --------
@@ -102,13 +104,13 @@ def _curve_of(
 ) -> pd.DataFrame:
     if fitting := [name for name, value in others.items() if value is not None]:
         raise SpectraError(f"A given basis is measured as it is, so {listing(fitting)} cannot apply. Leave that out.")
-    source = as_source(spectra, basis.wavelengths if wavelengths is None else wavelengths)
+    source = source_of(spectra, basis.wavelengths if wavelengths is None else wavelengths)
     grid = narrowed(basis.wavelengths, wavelength_range)
     require_cover(source.grid, grid, "The basis")
     kind = kind_of(kind, {"kind": basis.provenance.kind, **source.attrs})
     view = viewing(grid, kind, illuminant, observer)
     prepare = Preparation(source.grid, grid, basis.provenance.normalise)
-    curve = tallied(source, measurer(prepare, view, [basis.resample(grid).model]), view, grid)
+    curve = tallied(source, measurer(source, prepare, view, [basis.resample(grid).model]), view, grid)
     curve.attrs.update(kind=kind, basis=basis.provenance.source or "given")
     return curve
 
@@ -128,7 +130,7 @@ def curve_to_target(
 def measure_curve(plan: Plan, view: Viewing | None, folds: Folds | None, counts: int | None, most: int) -> pd.DataFrame:
     """Return the curve to exactly `counts`, or else as far as the data allows, up to `most`."""
     if folds is None:
-        measure = measurer(plan.prepare, view, _fitted(plan, gather(plan), counts, most))
+        measure = measurer(plan.source, plan.prepare, view, _fitted(plan, gather(plan), counts, most))
     else:
         measure = _held_out(plan, view, folds, counts, most)
     curve = tallied(plan.source, measure, view, plan.grid)
@@ -145,16 +147,16 @@ def tallied(source: Source, measure: Callable[[Array], Tally], view: Viewing | N
     return curve
 
 
-def measurer(prepare: Preparation, view: Viewing | None, fitted: list[Model]) -> Callable[..., Tally]:
+def measurer(source: Source, prepare: Preparation, view: Viewing | None, fitted: list[Model]) -> Callable[..., Tally]:
     """Return a function that tallies a block's errors at each count, with RMSE on another scale if asked."""
-    kernel = kernel_for(fitted, prepare.widths, view)
+    kernel, exact = kernel_for(fitted, prepare.widths, view), is_exact(source)
 
     def measure(values: Array, rmse_scale: Preparation | None = None) -> Tally:
         prepared, units = prepare.with_units(values)
         errors, scatter = kernel(prepared, units)
         if rmse_scale:
             errors[0] *= ((1 if units is None else units) / rmse_scale.units(rmse_scale.resample(values))).T
-        return Tally.of(errors, scatter)
+        return Tally.of(errors, scatter, exact=exact)
 
     return measure
 
@@ -187,7 +189,7 @@ def _held_out(
             raise TooFewError(f"With one fold held out: {error}") from None
     fewest = min(own[-1].vectors.shape[-2] for own in fitted.values())
     measurers = {
-        fold: measurer(plan.prepare, view, [own[0].first(fewest)] if plan.streams else own[:fewest])
+        fold: measurer(plan.source, plan.prepare, view, [own[0].first(fewest)] if plan.streams else own[:fewest])
         for fold, own in fitted.items()
     }
     return lambda values: reduce(

@@ -5,13 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..basis.applying import approximated
+from ..basis.front import Basis
 from ..basis.preparation import Preparation, as_normalise
 from ..colorimetry.viewing import Viewing, viewing
+from ..core.blocks import Block
 from ..core.frames import Kind, kind_of, require_finite_sums
 from ..core.grid import Array
 from ..core.messages import BadSpectrumError, SpectraError
 from ..core.parallel import in_threads, slices
-from ..core.source import as_source
+from ..core.source import Source
+from ..loaders.streams import source_of
 
 # Colour differences are computed this many at a time: few enough to stay in cache, and enough that threads
 # seldom wait for the interpreter lock.
@@ -72,7 +76,8 @@ def errors(
     Parameters
     ----------
     spectra, approximation : DataFrame or array, shape (spectra, bands)
-        Paired row by row, in the same units. `spectra` is resampled to the approximation's grid.
+        Paired row by row, in the same units. `spectra` is resampled to the approximation's grid. The
+        approximation may also be a `Basis`, which then rebuilds the spectra block by block.
     kind : {"reflectance", "light"}, optional
         Overrides ``spectra.attrs["kind"]``. With no kind there are spectral errors only.
     illuminant : str, spectrum or list of them, default "D65"
@@ -97,35 +102,43 @@ def errors(
     >>> sp.errors(chips, sp.fit(chips, 6).approximate(chips)).columns.tolist()
     ['rmse', 'gfc', 'delta_e']
     """
-    source = as_source(spectra, wavelengths)
-    other = as_source(approximation, source.grid)
-    if source.count != other.count:
-        raise SpectraError(f"There are {source.count} spectra and {other.count} approximations. Give one each.")
-    if _reordered(source.names, other.names):
-        raise SpectraError("The approximation has the same names in another order. Use .loc[spectra.index].")
-    prepare = Preparation(source.grid, other.grid, as_normalise(normalise))
-    view = viewing(other.grid, kind_of(kind, {**other.attrs, **source.attrs}), illuminant, observer)
-    other = other.cut_like(source)
+    source = source_of(spectra, wavelengths)
+    basis = approximation if isinstance(approximation, Basis) else None
+    other = None if basis else _paired(source, source_of(approximation, source.grid))
+    grid, attrs = (other.grid, other.attrs) if other else (approximation.wavelengths, vars(approximation.provenance))
+    prepare = Preparation(source.grid, grid, as_normalise(normalise))
+    view = viewing(grid, kind_of(kind, {**attrs, **source.attrs}), illuminant, observer)
 
     def checked(values: Array) -> Array:
-        require_finite_sums(values @ np.ones(other.grid.size, values.dtype), values, other.grid)
+        require_finite_sums(values @ np.ones(grid.size, values.dtype), values, grid)
         return values
 
-    def pair(index: int) -> Array:
-        rebuilt = other.blocks[index].apply(checked)
+    def measure(values: Array, rebuilt: Array) -> Array:
+        original, units = prepare.with_units(values)
+        return direct_errors(
+            checked(original), rebuilt if units is None else rebuilt / units, units, prepare.widths, view
+        ).T
 
-        def measure(values: Array) -> Array:
-            original, units = prepare.with_units(values)
-            scaled = rebuilt if units is None else rebuilt / units
-            return direct_errors(checked(original), scaled, units, prepare.widths, view)
+    if other:
 
-        return source.blocks[index].apply(measure)
+        def pair(blocks: tuple[Block, Block]) -> Array:
+            rebuilt = blocks[1].apply(checked)
+            return blocks[0].apply(lambda values: measure(values, rebuilt))
 
-    table = np.concatenate(list(in_threads(pair, range(len(source.blocks)))), axis=1)
-    frame = pd.DataFrame(table.T, index=source.names, columns=measure_names(view), copy=False)
+        table = np.concatenate(list(in_threads(pair, list(zip(source.blocks, other.blocks, strict=True)))))
+    else:
+        model, own = approximation.model, Preparation(source.grid, grid, approximation.provenance.normalise)
+        table = source.rows(lambda values: measure(values, approximated(values, own, model, None)))
+    frame = pd.DataFrame(table, index=source.names, columns=measure_names(view), copy=False)
     frame.attrs.update(view.conditions if view else {})
     return frame
 
 
-def _reordered(names: Any, others: Any) -> bool:
-    return names is not None and others is not None and not names.equals(others) and set(names) == set(others)
+def _paired(source: Source, other: Source) -> Source:
+    """Return the approximation in blocks that match the spectra's."""
+    if source.count != other.count:
+        raise SpectraError(f"There are {source.count} spectra and {other.count} approximations. Give one each.")
+    names, others = source.names, other.names
+    if names is not None and others is not None and not names.equals(others) and set(names) == set(others):
+        raise SpectraError("The approximation has the same names in another order. Use .loc[spectra.index].")
+    return other.cut_like(source)

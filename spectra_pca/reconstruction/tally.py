@@ -7,8 +7,15 @@ import pandas as pd
 
 from ..core.grid import Array
 from ..core.parallel import in_threads
+from ..core.source import Source
+from .histogram import Histogram
 
 _THREADS_FROM = 20_000
+
+
+def is_exact(source: Source) -> bool:
+    """Say whether to keep every error. That takes less memory than the spectra, but grows with them."""
+    return source.in_memory or (source.count <= 100_000 and not source.distributed)
 
 
 @dataclass(frozen=True)
@@ -20,14 +27,16 @@ class Tally:
     worst: Array
     squared_rmse: Array
     scatter: float
-    parts: tuple[Array, ...]
+    parts: tuple[Array, ...]  # Every error, for exact percentiles; or else
+    histograms: tuple[Histogram, ...]  # one for each measure.
 
     @classmethod
-    def of(cls, errors: Array, scatter: float) -> "Tally":
+    def of(cls, errors: Array, scatter: float, *, exact: bool) -> "Tally":
         # As 1 − GFC, every measure is an error: zero at best, with its tail at the top.
         np.subtract(1, errors[1], out=errors[1])
         squares = np.vecdot(errors[0], errors[0])
-        return cls(errors.shape[-1], errors.sum(axis=-1), errors.max(axis=-1), squares, scatter, (errors,))
+        kept = ((errors,), ()) if exact else ((), tuple(map(Histogram.of, errors)))
+        return cls(errors.shape[-1], errors.sum(axis=-1), errors.max(axis=-1), squares, scatter, *kept)
 
     def merge(self, other: "Tally") -> "Tally":
         return Tally(
@@ -37,6 +46,7 @@ class Tally:
             self.squared_rmse + other.squared_rmse,
             self.scatter + other.scatter,
             self.parts + other.parts,
+            tuple(map(Histogram.merge, self.histograms, other.histograms)),
         )
 
     def frame(self, measures: tuple[str, ...], bands: int) -> pd.DataFrame:
@@ -53,6 +63,9 @@ class Tally:
 
     def _percentiles(self, measure: int) -> Array:
         """Return the median and 95th percentile (2, counts), as np.percentile defines them."""
+        if self.histograms:
+            binned = np.array([self.histograms[measure].percentile(one) for one in (0.5, 0.95)])
+            return np.minimum(binned, self.worst[measure], out=binned)
         result = np.empty((2, self.total.shape[1]))
         for count in range(result.shape[1]):
             values = np.concatenate([part[measure, count] for part in self.parts])

@@ -13,7 +13,9 @@ from ..colorimetry.tristimulus import NEEDS_KIND
 from ..colorimetry.viewing import Viewing, viewing
 from ..core.frames import kind_of
 from ..core.grid import as_grid, covers
-from ..core.source import as_source, has_grid
+from ..core.source import has_grid
+from ..loaders.collection import names_files
+from ..loaders.streams import source_of
 from ..reconstruction.curve import curve_to_target, measure_curve, plan_for
 from ..reconstruction.folds import Folds, TooFewError
 from ..reconstruction.targets import first_meeting
@@ -98,7 +100,7 @@ def analyse(
     **options: Any,
 ) -> Analysis:
     """Compute what `report` documents."""
-    source, notes = as_source(spectra, options.get("wavelengths")), []
+    source, notes = source_of(spectra, options.get("wavelengths")), []
     if kind_of(options.get("kind"), source.attrs) == "light" and not {"normalise", "recipe"} & {
         k for k, v in options.items() if v is not None
     }:
@@ -111,7 +113,7 @@ def analyse(
             f"Lights are normalised to {'100 at 560 nm' if at_560 else 'unit length'}, so that brightness does "
             "not count as variance; --normalise none keeps their units."
         )
-    plan = plan_for(spectra, observer, seed, options)
+    plan = plan_for(source if names_files(spectra) else spectra, observer, seed, options)
     view = viewing(plan.grid, plan.about.kind, illuminant, observer)
     if view is None:
         notes.append(f"There are no colour errors. {why_no_colour(plan.grid) or NEEDS_KIND}")

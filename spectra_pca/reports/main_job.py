@@ -6,13 +6,17 @@ from typing import Any
 
 from .. import plot
 from ..basis.bootstrap import Uncertainty, resampled
+from ..core.cube import Cube
 from ..core.files import PathLike
 from ..core.messages import SpectraError, note
+from ..loaders.collection import names_files
 from ..loaders.front import load
+from ..loaders.streams import opened
 from ..plot.errors import MEASURES
 from ..plot.style import GREY, literal
 from ..storage.text import brief
 from .analysis import Analysis, analyse
+from .images import map_sections
 from .methods import methods_section
 from .page import Chapter, Section, panels, require_free, write_report
 from .survey import Survey, survey
@@ -59,12 +63,16 @@ def run_report(
 ) -> tuple[Path, list[Analysis]]:
     """Write the report, and also return what it found."""
     require_free(folder, overwrite=overwrite)
+    spectra = opened(spectra) if names_files(spectra) else spectra
     sets = {place: load(name) for name, place in EMBEDDED.items()} if spectra is None else {"": spectra}
     analyses = [analyse(one, n_components, **options) for one in sets.values()]
     for analysis in analyses:
         for text in analysis.notes:
             note(text)
     chapters = [replace(chapter(analysis), folder=place) for analysis, place in zip(analyses, sets, strict=True)]
+    if isinstance(spectra, Cube):
+        colour = {key: options.get(key) for key in ("illuminant", "observer")}
+        chapters[0].sections[1:1] = map_sections(spectra, analyses[0].basis, **colour)
     return write_report(folder, "How many components?", chapters, overwrite=overwrite), analyses
 
 

@@ -42,7 +42,7 @@ class Chapter:
     title: str
     answer: str
     sections: list[Section]
-    files: dict[str, pd.DataFrame | Savable] = field(default_factory=dict)
+    files: dict[str, pd.DataFrame | Savable | bytes] = field(default_factory=dict)
     inputs: tuple[str, ...] = ()
     folder: str = ""
 

@@ -29,11 +29,12 @@ def survey(plan: Plan, basis: Basis, view: Viewing | None, measure: str, median:
     """Rebuild each block in turn; `median` is the error, by `measure`, that the typical example should have."""
     source, prepare = plan.source, plan.prepare
     column, stride = measure_names(view).index(measure), -(-source.count // _SAMPLE)
+    model = basis.model
     top = 1 if plan.about.kind == "reflectance" else np.inf
 
     def block(values: Array) -> tuple[Array, ...]:
         prepared, units = prepare.with_units(values)
-        rebuilt = basis.model.decode(basis.model.encode(prepared))
+        rebuilt = model.decode(model.encode(prepared))
         errors = direct_errors(prepared, rebuilt, units, prepare.widths, view)[column]
         original, rebuilt = (x if units is None else x * units for x in (prepared, rebuilt))
         below, above = rebuilt.min(axis=1) < -1e-9 * rebuilt.max(axis=1), rebuilt.max(axis=1) > top + 1e-9

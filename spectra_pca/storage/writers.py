@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..basis.front import Basis
 from ..core import hdf5
+from ..core.cube import Cube
 from ..core.files import PathLike, atomic
 from ..core.frames import require_finite, spectra_frame
 from ..core.grid import step_of
@@ -18,21 +19,23 @@ from ..core.messages import SpectraError, listing, note, quiet_imports
 from ..core.source import as_source
 from ..core.spreadsheet import defuse
 from ..loaders.metadata import metadata
+from .cubes import save_cube
 from .text import write_csv
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
 
 
-def save(spectra: pd.DataFrame | Basis, path: PathLike, *, overwrite: bool = False) -> None:
+def save(spectra: pd.DataFrame | Basis | Cube, path: PathLike, *, overwrite: bool = False) -> None:
     """Write spectra, or export a basis, atomically and at full precision. `load` reads each format back.
 
     Parameters
     ----------
-    spectra : DataFrame, shape (spectra, bands), or Basis
+    spectra : DataFrame, shape (spectra, bands), or Basis or Cube
         Names and metadata are written too. A basis becomes its mean and vectors, a row each.
     path : str or Path
         The suffix picks the format: ``.csv``, ``.xlsx``, ``.cgats`` (or ``.txt``), ``.mat`` or
         ``.h5``. In ``.mat``, spectra take ISET's layout, and a basis Psychtoolbox's ``B_`` and ``S_``.
+        A cube is written as ``.h5``, or as ``.hdr`` for ENVI.
     overwrite : bool
         Whether to replace an existing file. The file that the spectra came from never is.
 
@@ -43,6 +46,9 @@ def save(spectra: pd.DataFrame | Basis, path: PathLike, *, overwrite: bool = Fal
     >>> sp.load("chart.xlsx").equals(sp.load("colorchecker"))
     True
     """
+    if isinstance(spectra, Cube) and _WRITERS.get(Path(path).suffix.lower(), _hdf5) is _hdf5:
+        save_cube(spectra, path, overwrite=overwrite)
+        return
     writer = writer_for(path)
     if isinstance(spectra, Basis):
         if writer is _hdf5:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...core.messages import SpectraError
+from ..photos import PHOTO
 from ..request import Choices, File, decoded
 from ..table import Table
 from ..tabular.delimited import read_delimited
@@ -48,6 +49,12 @@ FOREIGN = {
 _TOP = 1 << 13
 
 
+def holds_arrays(file: File) -> bool:
+    """Say whether a file is of a format that may hold a cube."""
+    starts = (start for name, start, _ in BINARY if name != "Excel")
+    return any(re.match(start, file.head, re.DOTALL) for start in starts) or bool(envi.header_for(file))
+
+
 def read_file(file: File, choices: Choices) -> Table:
     """Read a file by its content, and record the format in the table's attrs."""
     if not file.head:
@@ -55,6 +62,8 @@ def read_file(file: File, choices: Choices) -> Table:
     for name, start, binary_reader in BINARY:
         if re.match(start, file.head, re.DOTALL):
             return _stamped(binary_reader(file, choices), name)
+    if re.match(PHOTO, file.head, re.DOTALL):
+        raise SpectraError("This is a photograph, which holds no spectra. Use the image command, or sp.image_pca.")
     if header := envi.header_for(file):
         return _stamped(envi.read_envi(header, choices, file.path), "ENVI")
     text = decoded(file.top, choices.encoding)

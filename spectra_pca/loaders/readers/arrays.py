@@ -79,7 +79,9 @@ def read_hdf5(file: File, choices: Choices) -> Table:
     if opened.attrs.get("format") == hdf5.FORMAT:
         attrs = hdf5.read_attrs(opened)
         if attrs["content"] != "spectra" and not choices.variable:
-            raise SpectraError(f"It holds a saved {attrs['content']}, not spectra. Use sp.load_basis, or reconstruct.")
+            raise SpectraError(
+                f"It holds a saved {attrs['content']}, not spectra. Give it to info, reconstruct or recover."
+            )
         table = _from_variables(variables | {"kind": attrs.get("kind")}, choices, "across")
         return replace(table, unit=1, attrs={key: attrs[key] for key in ("citation", "units") if key in attrs})
     for owner in (opened, *variables.values()):
@@ -133,7 +135,8 @@ def _from_variables(variables: Mapping[str, Any], choices: Choices, square: str 
             require_values(values.size)
             values = np.moveaxis(np.asarray(values), 0, -1)
 
-    table = Table(values, grid, attrs=attrs, **_descriptions(variables, values.shape[0]))
+    masks = {key: one for key, one in variables.items() if getattr(one, "shape", None) == values.shape[:-1]}
+    table = Table(values, grid, masks=masks, attrs=attrs, **_descriptions(variables, values.shape[0]))
     return _unpadded(table) if name.startswith("sur_") and grid is not None else table
 
 

@@ -1,0 +1,51 @@
+"""Mergeable histograms, whose percentiles are within 0.4 % of the exact ones at any scale.
+
+A value's bin is the top 16 bits of its float32: the exponent and 7 bits more, so 128 bins an octave.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.grid import Array
+
+_SPAN = 128 * 48  # Anything this far under the greatest value counts as zero.
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Counts of shape (rows, bins), for the bins from `first` on."""
+
+    first: int
+    counts: Array
+
+    @classmethod
+    def of(cls, values: Array) -> "Histogram":
+        """Count each row of non-negative values."""
+        bins = (np.abs(values, dtype=np.float32).view(np.int32) >> 16).astype(np.intp)
+        last = int(bins.max())
+        first = max(int(bins.min()), last - _SPAN)
+        np.maximum(bins, first, out=bins)
+        bins += (np.arange(len(values)) * (last - first + 1) - first)[:, None]
+        return cls(
+            first, np.bincount(bins.ravel(), minlength=len(values) * (last - first + 1)).reshape(len(values), -1)
+        )
+
+    def merge(self, other: "Histogram") -> "Histogram":
+        first = min(self.first, other.first)
+        width = max(one.first + one.counts.shape[1] for one in (self, other)) - first
+        counts = np.zeros((len(self.counts), width), np.int64)
+        for one in (self, other):
+            counts[:, one.first - first :][:, : one.counts.shape[1]] += one.counts
+        return Histogram(first, counts)
+
+    def percentile(self, fraction: float) -> Array:
+        """Return each row's percentile, interpolated between ranks as np.percentile does."""
+        running = self.counts.cumsum(axis=1)
+        rank, between = divmod(fraction * (running[0, -1] - 1), 1)
+        bins = np.array([(running > one).argmax(axis=1) for one in (rank, rank + (between > 0))]) + self.first
+        below, above = np.where(
+            bins == 0, 0, ((bins << 16) + (1 << 15)).astype(np.int32).view(np.float32).astype(float)
+        )
+        result: Array = below + between * (above - below)
+        return result
