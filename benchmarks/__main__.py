@@ -4,14 +4,16 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import accuracy, files, main_job, scale, topics
+from . import accuracy, commands, files, main_job, scale, topics
 from .harness import HEADER
 
 GROUPS = {
     "curves": main_job.curves,
     "fits": main_job.fits,
+    "applying": main_job.applying,
     "files": files.rows,
     "topics": topics.rows,
+    "commands": commands.rows,
     "scale": scale.rows,
 }
 

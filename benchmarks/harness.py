@@ -68,7 +68,7 @@ class Row:
                 times[side] += [timed(function)[1] for _ in range(int(np.clip(0.2 / first[side], 1, 10)))]
         ours, peer = min(times[0]), min(times[1]) * self.scale
         cells = (self.job, seconds(ours), f"{peak(self.ours) / 1e6:.0f}", self.peer_name, seconds(peer))
-        return f"| {' | '.join(cells)} | {peer / ours:.1f} |"
+        return f"| {' | '.join(cells)} | {peer / ours:{'.2f' if peer < ours else '.1f'}} |"
 
 
 HEADER = "| Job | Ours | Peak MB | Peer | Its time | Ratio |\n| --- | --: | --: | --- | --: | --: |"
@@ -92,6 +92,10 @@ def peak(function):
     size = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return size
+
+
+def size(frame):
+    return f"{len(frame):,} × {frame.shape[1]}"
 
 
 def close(ours, theirs, rtol=1e-6, atol=1e-9):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from spectra_pca.basis.clusters import cluster as cluster
     from spectra_pca.basis.clusters import cluster_curve as cluster_curve
     from spectra_pca.core.cube import Cube as Cube
+    from spectra_pca.estimator import SpectralPCA as SpectralPCA
     from spectra_pca.imaging.compression import compress as compress
     from spectra_pca.imaging.compression import restore as restore
     from spectra_pca.imaging.photograph import PixelPCA as PixelPCA
@@ -69,6 +70,7 @@ _HOMES = {
     "MetamerSet": "recovery.metamers",
     "PixelPCA": "imaging.photograph",
     "Recovery": "recovery.front",
+    "SpectralPCA": "estimator",
     "Uncertainty": "basis.bootstrap",
     "bootstrap": "basis.bootstrap",
     "cluster": "basis.clusters",

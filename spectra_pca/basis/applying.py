@@ -21,12 +21,22 @@ def whole(values: Array, prepare: Preparation, model: Model) -> tuple[Array, Arr
     return model.fill(values / units), units
 
 
+def scored(values: Array, prepare: Preparation, model: Model) -> tuple[Array, Array | None]:
+    """Return the scores and the units. Gaps are rare, so they are looked for only once encoding meets one."""
+    try:
+        prepared, units = prepare.with_units(values)
+        return model.encode(prepared), units
+    except BadSpectrumError:
+        prepared, units = whole(values, prepare, model)
+        return model.encode(prepared), units
+
+
 def approximated(values: Array, prepare: Preparation, model: Model, bounds: tuple[float, float] | None) -> Array:
     """Return the model's closest spectra, within any bounds, in the original units."""
-    prepared, units = whole(values, prepare, model)
     if bounds is None:
-        rebuilt = model.decode(model.encode(prepared))
-        return rebuilt if units is None else rebuilt * units
+        scores, units = scored(values, prepare, model)
+        return model.decode(scores) if units is None else model.decode(scores) * units
+    prepared, units = whole(values, prepare, model)
     (low, high), units = bounds, np.ones((len(values), 1)) if units is None else units
     scores = model.confine(prepared, low / units, high / units)
     if (impossible := np.isnan(scores).any(axis=1)).any():

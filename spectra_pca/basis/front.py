@@ -16,7 +16,7 @@ from ..core.messages import SpectraError, described, listing, require_count
 from ..core.resampling import Resampler
 from ..core.source import Source
 from ..loaders.streams import source_of
-from .applying import approximated, whole
+from .applying import approximated, scored
 from .bounds import as_bounds
 from .clustered import ClusteredModel
 from .model import GivenModel, Model
@@ -129,7 +129,7 @@ class Basis:
         """
         source, prepare = self._take(spectra, wavelengths)
         model = self.model
-        scores = source.rows(lambda values: model.encode(whole(values, prepare, model)[0]), out)
+        scores = source.rows(lambda values: scored(values, prepare, model)[0], out)
         return self.labelled(scores, source.names) if out is None else out
 
     def reconstruct(self, scores: Any, *, bounds: Any = None) -> pd.DataFrame:

@@ -46,7 +46,8 @@ class Model:
 
     def encode(self, spectra: Array) -> Array:
         """Return the scores of spectra that are on the model's grid and scale."""
-        scores: Array = (spectra - self.mean) @ self.weights.T
+        scores: Array = spectra @ self.weights.T
+        scores -= self.weights @ self.mean
         require_finite_sums(scores, spectra, self.grid)
         return scores
 

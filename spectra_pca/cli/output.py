@@ -22,9 +22,10 @@ def print_table(table: Any, form: Format = Format.table) -> None:
         columns = [[str(name), *(cell(value, name) for value in values)] for name, values in table.items()]
         columns = [[printable(text) for text in column] for column in columns]
         numeric = [dtype.kind != "O" for dtype in table.dtypes]
+        widths = [max(map(len, column)) for column in columns]
         padded = [
-            [(text.rjust if right else text.ljust)(max(map(len, column))) for text in column]
-            for column, right in zip(columns, numeric, strict=True)
+            [(text.rjust if right else text.ljust)(width) for text in column]
+            for column, right, width in zip(columns, numeric, widths, strict=True)
         ]
         print("\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)))
 

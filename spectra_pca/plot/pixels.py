@@ -84,7 +84,7 @@ def pixel_cloud(found: PixelPCA, *, view: Literal["rgb", "centred", "pca"] = "rg
             **{f"{letter}label": label + " − mean" * (view == "centred"), f"{letter}lim": (reach.min(), reach.max())}
         )
     ax.set_box_aspect(np.ptp(moved(corners), axis=0), zoom=0.85)
-    ax.locator_params(nbins=4)
+    ax.locator_params(nbins=2)
     ax.grid(False)
     ax.view_init(20, -60 if view == "pca" else 20)
     return ax

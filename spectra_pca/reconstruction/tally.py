@@ -64,8 +64,8 @@ class Tally:
     def _percentiles(self, measure: int) -> Array:
         """Return the median and 95th percentile (2, counts), as np.percentile defines them."""
         if self.histograms:
-            binned = np.array([self.histograms[measure].percentile(one) for one in (0.5, 0.95)])
-            return np.minimum(binned, self.worst[measure], out=binned)
+            binned: Array = np.array([self.histograms[measure].percentile(one) for one in (0.5, 0.95)])
+            return binned.clip(max=self.worst[measure])
         result = np.empty((2, self.total.shape[1]))
         for count in range(result.shape[1]):
             values = np.concatenate([part[measure, count] for part in self.parts])

@@ -1,6 +1,6 @@
 """The best error curve that a user could write with scikit-learn and colour-science.
 
-As a script: python peer_curve.py SPECTRA.csv
+As a script: python curve.py SPECTRA.csv
 """
 
 import sys
@@ -38,6 +38,29 @@ def error_curve(x, matrix, counts=12):
             row += [values.mean(), *np.percentile(values, [50, tail]), worst(values)]
         rows.append(row)
     return np.array(rows)
+
+
+def errors(x, rebuilt, matrix):
+    white = colour.XYZ_to_xy(matrix.sum(axis=0))
+    delta_e = colour.delta_E(colour.XYZ_to_Lab(x @ matrix, white), colour.XYZ_to_Lab(rebuilt @ matrix, white))
+    xx, yy, xy = (np.einsum("ij,ij->i", a, b) for a, b in ((x, x), (rebuilt, rebuilt), (x, rebuilt)))
+    return np.column_stack([np.sqrt((xx + yy - 2 * xy) / x.shape[1]), np.abs(xy) / np.sqrt(xx * yy), delta_e])
+
+
+def light_curve(x, grid, counts=12):
+    """Return only the mean ΔE00 over the ColorChecker, which is nearly all of the work."""
+    cmfs = colour.MSDS_CMFS["CIE 1931 2 Degree Standard Observer"][grid]
+    patches = np.array([patch[grid] for patch in colour.SDS_COLOURCHECKERS["ColorChecker N Ohta"].values()])
+    matrix = (patches.T[:, :, None] * cmfs[:, None]).reshape(len(grid), -1)
+    pca, white = PCA(counts, svd_solver="covariance_eigh").fit(x), x @ cmfs
+
+    def lab(lights):
+        xyz = (lights @ matrix).reshape(len(x), 24, 3) / (lights @ cmfs[:, 1])[:, None, None]
+        return colour.XYZ_to_Lab(xyz, colour.XYZ_to_xy(white)[:, None])
+
+    scores, original = pca.transform(x), lab(x)
+    rebuilt = (scores[:, :k] @ pca.components_[:k] + pca.mean_ for k in range(1, counts + 1))
+    return [colour.delta_E(original, lab(lights)).mean() for lights in rebuilt]
 
 
 if __name__ == "__main__":

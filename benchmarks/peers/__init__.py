@@ -1,0 +1,1 @@
+"""What a user would otherwise write. Each also runs as a whole process."""
