@@ -30,7 +30,7 @@ class Process:
     def __call__(self, *launcher):
         environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
         command = [*launcher, sys.executable, *map(str, self.arguments)]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
@@ -58,11 +58,10 @@ class Row:
         if self.check:
             self.check(*results)
         del results
-        times = [[], []]
-        for _ in range(int(np.clip(3 / sum(first), 2, 5))):
+        times = [[one] for one in first]
+        for _ in range(int(np.clip(3 / sum(first), 1 if sum(first) > 4 else 2, 5))):
             for side, function in enumerate((self.ours, self.peer)):
-                if first[side] > 10:
-                    times[side].append(first[side])
+                if first[side] > 8:
                     continue
                 time.sleep(0.15)  # lets the other side's BLAS threads stop spinning
                 times[side] += [timed(function)[1] for _ in range(int(np.clip(0.2 / first[side], 1, 10)))]

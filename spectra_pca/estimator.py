@@ -82,4 +82,8 @@ class SpectralPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
 def _labelled(table: Any) -> bool:
     """Say whether a frame's columns are wavelengths, if only as the text that `pandas.read_csv` leaves."""
-    return isinstance(table, pd.DataFrame) and has_grid(table) and bool(pd.to_numeric(table.columns.to_series(), "coerce").notna().all())
+    return (
+        isinstance(table, pd.DataFrame)
+        and has_grid(table)
+        and bool(pd.to_numeric(table.columns.to_series(), "coerce").notna().all())
+    )

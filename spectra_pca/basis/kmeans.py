@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.grid import Array
 from ..core.messages import SpectraError, quiet_imports, require_count
+from ..core.parallel import serial_blas
 
 _SEARCH_POINTS, _SEARCH_AXES = 5000, 12
 
@@ -29,11 +30,12 @@ def kmeans(points: Array, n_clusters: int, seed: int, restarts: int = 10) -> Arr
     mean = some.mean(axis=0)
     centred = some - mean
     wide = len(some) < some.shape[1]
-    axes = np.linalg.svd(centred if wide else centred.T @ centred, full_matrices=False)[2][:_SEARCH_AXES]
-    with warnings.catch_warnings(action="ignore"):  # Too few distinct points are refused below.
+    # Too few distinct points are refused below. Idle BLAS threads would spin against scikit-learn's own.
+    with warnings.catch_warnings(action="ignore"), serial_blas():
+        axes = np.linalg.svd(centred if wide else centred.T @ centred, full_matrices=False)[2][:_SEARCH_AXES]
         search = KMeans(n_clusters, n_init=restarts, random_state=seed).fit(centred @ axes.T)
         start = mean + search.cluster_centers_ @ axes
-        labels = KMeans(n_clusters, init=start, n_init=1, tol=0, max_iter=100_000).fit_predict(points)
+        labels = KMeans(n_clusters, init=start, n_init=1, tol=0, max_iter=10_000).fit_predict(points)
     if (found := np.unique(labels).size) < n_clusters:
         raise SpectraError(f"Cannot make {n_clusters} clusters of {found} distinct spectra. Ask for fewer.")
     return by_size(labels, points[:, 0])

@@ -39,8 +39,11 @@ class Moments:
         shift = values[:: -(-count // 64)].mean(axis=0, dtype=float)
         total, scatter = np.zeros(bands), np.zeros((bands, bands))
         for rows in slices(count, max(_CACHED_VALUES // bands, _MIN_ROWS)):
-            shifted = values[rows].astype(float)
-            shifted -= shift
+            if values.dtype == float:
+                shifted = values[rows] - shift
+            else:  # Faster than converting within the subtraction.
+                shifted = values[rows].astype(float)
+                shifted -= shift
             total += np.ones(len(shifted)) @ shifted
             scatter += shifted.T @ shifted
         require_finite_sums(scatter.diagonal(), values, grid)

@@ -78,6 +78,8 @@ def cells(grid: Array) -> tuple[Array, Array]:
 
 def band_weights(grid: Array) -> Array:
     """Return band widths over their mean: the inner product, exactly 1 on an even grid."""
+    if step_of(grid):
+        return np.ones(grid.size)
     lower, upper = cells(grid)
     widths: Array = upper - lower
     return np.ones(grid.size) if np.ptp(widths) <= 2 * TOLERANCE else widths / float(widths.mean())

@@ -62,7 +62,9 @@ def quiet_imports() -> AbstractContextManager[Any]:
 def printable(text: Any) -> str:
     """Spell out control characters, so that a user's text cannot drive a terminal."""
     plain = str(text)
-    return plain if plain.isprintable() else "".join(c if c.isprintable() or c == "\xa0" else repr(c)[1:-1] for c in plain)
+    return (
+        plain if plain.isprintable() else "".join(c if c.isprintable() or c == "\xa0" else repr(c)[1:-1] for c in plain)
+    )
 
 
 def described(title: str, facts: Mapping[str, Any]) -> str:

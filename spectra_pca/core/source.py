@@ -18,7 +18,7 @@ from .parallel import slices
 
 T = TypeVar("T")
 
-BLOCK_VALUES = 1 << 20
+BLOCK_VALUES = 1 << 21
 # Wide spectra still get enough rows to outweigh merging a bands × bands matrix.
 MIN_BLOCK_ROWS = 2048
 GATHERED_VALUES = 1 << 26
@@ -110,7 +110,7 @@ def has_grid(spectra: Any) -> bool:
     """Say whether spectra carry their own wavelengths; pandas' default labels 0, 1, 2… are none."""
     if isinstance(spectra, pd.DataFrame | pd.Series):
         labels = spectra.axes[-1]
-        return not labels.equals(pd.RangeIndex(len(labels)))
+        return labels[0] != 0 or not labels.equals(pd.RangeIndex(len(labels))) if len(labels) else True
     return isinstance(spectra, Source) or hasattr(spectra, "as_source")
 
 

@@ -16,7 +16,7 @@ from ..core.grid import Array
 from ..core.parallel import slices
 from .measures import PAIRS, colour_measures, direct_errors, measure_names, spectral_measures
 
-_CACHED_VALUES = 1 << 17
+_CACHED_VALUES = 1 << 18
 
 
 def kernel_for(
@@ -53,9 +53,8 @@ class NestedErrors:
         self.running = np.tri(self.counts)
         # For PCA the weights are the weighted vectors, up to scale, which spares half of the product.
         self.scale = gram.diagonal()[:, None]
-        self.orthogonal = np.allclose(model.weights * self.scale, weighted, rtol=1e-13, atol=0) and np.allclose(
-            model.weights @ model.vectors.T, np.eye(self.counts), rtol=0, atol=1e-10
-        )
+        parallel = np.abs(model.weights * self.scale - weighted) <= 1e-13 * np.abs(weighted)
+        self.orthogonal = parallel.all() and np.abs(model.weights @ model.vectors.T - np.eye(self.counts)).max() < 1e-10
         rows = [model.weights, *([] if self.orthogonal else [weighted]), (model.mean * widths)[None]]
         if view:
             to_colours = view.weights.reshape(-1, widths.size)

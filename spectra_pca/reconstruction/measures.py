@@ -19,7 +19,7 @@ from ..loaders.streams import source_of
 
 # Colour differences are computed this many at a time: few enough to stay in cache, and enough that threads
 # seldom wait for the interpreter lock.
-PAIRS = 64_000
+PAIRS = 96_000
 
 
 def measure_names(view: Viewing | None) -> tuple[str, ...]:

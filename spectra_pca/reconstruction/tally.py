@@ -10,6 +10,7 @@ from ..core.parallel import in_threads
 from ..core.source import Source
 from .histogram import Histogram
 
+_FRACTIONS = (0.5, 0.95)
 _THREADS_FROM = 20_000
 
 
@@ -52,8 +53,7 @@ class Tally:
     def frame(self, measures: tuple[str, ...], bands: int) -> pd.DataFrame:
         """Return the error curve: one row a component count."""
         columns = {"variance": 1 - self.squared_rmse * bands / (self.scatter or np.inf)}
-        spread = map if self.count < _THREADS_FROM else in_threads
-        for index, (median, tail) in enumerate(spread(self._percentiles, range(len(measures)))):
+        for index, (median, tail) in enumerate(self._percentiles()):
             name, values = measures[index], (self.total[index] / self.count, median, tail, self.worst[index])
             labels = ("mean", "median", "p05", "min") if name == "gfc" else ("mean", "median", "p95", "max")
             for label, value in zip(labels, values, strict=True):
@@ -61,20 +61,22 @@ class Tally:
         counts = pd.RangeIndex(1, self.total.shape[1] + 1, name="components")
         return pd.DataFrame(np.column_stack(list(columns.values())), counts, list(columns))
 
-    def _percentiles(self, measure: int) -> Array:
-        """Return the median and 95th percentile (2, counts), as np.percentile defines them."""
+    def _percentiles(self) -> Array:
+        """Return the median and 95th percentile (measures, 2, counts), as np.percentile defines them."""
         if self.histograms:
-            binned: Array = np.array([self.histograms[measure].percentile(one) for one in (0.5, 0.95)])
-            return binned.clip(max=self.worst[measure])
-        result = np.empty((2, self.total.shape[1]))
-        for count in range(result.shape[1]):
-            values = np.concatenate([part[measure, count] for part in self.parts])
-            done = 0
-            for row, fraction in enumerate((0.5, 0.95)):
-                # One pivot at a time is several times faster than np.percentile.
-                rank, between = divmod(fraction * (self.count - 1), 1)
-                values[done:].partition(int(rank) - done)
-                done = int(rank)
-                above = values[done + 1 :].min() if between else values[done]
-                result[row, count] = values[done] + between * (above - values[done])
+            binned: Array = np.array([[one.percentile(fraction) for fraction in _FRACTIONS] for one in self.histograms])
+            return binned.clip(max=self.worst[:, None])
+        spread = map if self.count < _THREADS_FROM else in_threads
+        exact = np.array(list(spread(self._exact, list(np.ndindex(self.total.shape)))))
+        return exact.reshape(*self.total.shape, 2).transpose(0, 2, 1)
+
+    def _exact(self, place: tuple[int, ...]) -> list[float]:
+        values, done, result = np.concatenate([part[place] for part in self.parts]), 0, []
+        for fraction in _FRACTIONS:
+            # One pivot at a time is several times faster than np.percentile.
+            rank, between = divmod(fraction * (self.count - 1), 1)
+            values[done:].partition(int(rank) - done)
+            done = int(rank)
+            above = values[done + 1 :].min() if between else values[done]
+            result.append(values[done] + between * (above - values[done]))
         return result
