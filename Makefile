@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint wheel oldest benchmark
 
 demo: $(VENV)/.package
 	$(BIN)/spectra-pca report -o demo --force
@@ -15,6 +15,20 @@ lint: $(VENV)/.tools
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Built from the repository's URL, so that only what is committed counts, and run where the checkout is out of sight.
+wheel: $(VENV)/.package
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; python="$(abspath $(BIN))/python"; \
+	"$$python" -m pip wheel -q --no-deps -w "$$away" "git+file://$(CURDIR)"; cd "$$away"; \
+	"$$python" -m pip install -q --no-deps --target . *.whl; \
+	"$$python" -c 'import os, spectra_pca; assert spectra_pca.__file__.startswith(os.getcwd())'; \
+	"$$python" -m spectra_pca report daylight --folds 0 -o report
+
+oldest: $(BIN)/python
+	$(BIN)/python -m pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(PYTHON) $(VENV)/oldest
+	$(BIN)/uv pip install -q --python $(VENV)/oldest --resolution lowest-direct --only-binary :all: -e '.[test]'
+	$(VENV)/oldest/bin/pytest -q -n auto
 
 benchmark: $(VENV)/.tools
 	$(BIN)/python -m pip install -q -e '.[benchmark]'

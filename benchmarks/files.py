@@ -17,7 +17,7 @@ def csv_row(frame, path, remark, down=False, **options):
     return Row(
         f"`load`, {size:.{int(size < 10)}f} MB CSV, {remark}",
         partial(sp.load, path),
-        "`pandas.read_csv`",
+        "limit: `read_csv`, told the layout",
         peer,
         lambda ours, theirs: close(ours, theirs.T if down else theirs),
     )
@@ -31,7 +31,13 @@ def folder_row(folder, count):
     def peer():
         return pd.concat([pd.read_csv(path, index_col=0) for path in sorted(folder.iterdir())], axis=1).T
 
-    return Row(f"`load`, {count:,} one-spectrum files", partial(sp.load, folder), "`pandas.read_csv`", peer, close)
+    return Row(
+        f"`load`, {count:,} one-spectrum files",
+        partial(sp.load, folder),
+        "limit: `read_csv`, told the layout",
+        peer,
+        close,
+    )
 
 
 def rows(folder):

@@ -56,7 +56,7 @@ def methods():
             f"`fit`, NMF, {shape}", partial(sp.fit, frame, 6, method="nmf"), "scikit-learn `NMF`", partial(nmf, values)
         )
         ours = partial(sp.fit, frame, 3, method="clustered")
-        yield Row(f"`fit`, clustered, {shape}", ours, "`KMeans` + `PCA`, unrefined", partial(local_pca, values))
+        yield Row(f"`fit`, clustered, {shape}", ours, "limit: `KMeans` + `PCA`, unrefined", partial(local_pca, values))
         check = lambda a, b: close(a.inertia, b.inertia_, 0.01)  # noqa: E731
         yield Row(f"`cluster`, {shape}", partial(sp.cluster, frame, 8), "`KMeans`", partial(kmeans, values), check)
         yield Row(

@@ -1,6 +1,6 @@
 """Run the command line as ``python -m spectra_pca``."""
 
-from .cli import main
+from .cli import program
 
 if __name__ == "__main__":
-    main()
+    program()

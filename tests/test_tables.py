@@ -219,3 +219,10 @@ def test_a_folder_of_files(chips):
     with pytest.raises(sp.SpectraError, match=r"1 of 3.*notes\.md"):
         sp.load("set")
     assert len(sp.load("set/s*")) == len(sp.load(["set/s2.txt", "set/s10.csv"])) == 2
+
+
+def test_a_command_takes_the_files_that_a_shell_expands(run, chips):
+    for number in range(3):
+        chips.iloc[number].to_csv(f"{number}.csv")
+    run("convert", "0.csv", "1.csv", "2.csv", "-o", "all.h5")
+    assert_array_equal(sp.load("all.h5"), chips[:3])

@@ -278,7 +278,7 @@ class Basis:
     def labelled(self, scores: Array, names: Any) -> pd.DataFrame:
         """Return an array of scores as `project` would."""
         table = pd.DataFrame(scores, names, self.columns, copy=False)
-        return table.astype({"cluster": int}) if "cluster" in table else table
+        return table.astype({"cluster": int}) if isinstance(self.model, ClusteredModel) else table
 
     def require_one_space(self) -> None:
         """Refuse a clustered basis, where a single mean and set of vectors is needed."""

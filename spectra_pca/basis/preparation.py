@@ -1,5 +1,6 @@
 """What happens to spectra before a basis sees them: resampling, then normalisation."""
 
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
@@ -34,7 +35,6 @@ class Preparation:
     def __init__(self, source: Array, grid: Array, normalise: Normalise) -> None:
         self.grid, self.normalise = grid, normalise
         self.resample = Resampler(source, grid)
-        self.widths = band_weights(grid)
         if isinstance(normalise, float):
             if not covers(grid, normalise, normalise):
                 raise SpectraError(
@@ -42,6 +42,10 @@ class Preparation:
                     "Choose a wavelength inside, 'l2' or 'none'."
                 )
             self._read_off = Resampler(grid, np.array([normalise]))
+
+    @cached_property
+    def widths(self) -> Array:
+        return band_weights(self.grid)
 
     def __call__(self, values: Array) -> Array:
         return self.with_units(values)[0]

@@ -1,5 +1,6 @@
 """The command line: a thin layer that imports the heavy libraries only once a command runs."""
 
+import gc
 import logging
 import sys
 
@@ -7,7 +8,7 @@ from ..core.messages import LOG, SpectraError, printable
 from . import bases, files, recovery, topics
 from .app import app
 
-__all__ = ["app", "bases", "files", "main", "recovery", "topics"]
+__all__ = ["app", "bases", "files", "main", "program", "recovery", "topics"]
 
 
 class _Notes(logging.Handler):
@@ -26,3 +27,12 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
     finally:
         LOG.removeHandler(handler)
+
+
+def program() -> None:
+    """Run as a process of its own, which spends a fifth of a short command collecting garbage unless told not to."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

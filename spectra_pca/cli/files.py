@@ -36,7 +36,7 @@ def info(source: o.Source, *, reading: o.Reading) -> None:
         "metadata": listing(attrs.get("metadata", ())),
         "notes": " ".join(attrs.get("notes", ())),
         "citation": attrs.get("citation"),
-        "terms": sp.datasets()["terms"].get(source) if "format" not in attrs else None,
+        "terms": sp.datasets()["terms"].get(source[0]) if "format" not in attrs else None,
     }
     print_facts({label: text for label, text in facts.items() if text})
 
@@ -47,9 +47,9 @@ def convert(source: o.Source, *, output: o.OutputFile, force: o.Force = False, r
 
     A cube is written as .h5, or as .hdr for ENVI.
     """
-    require_writable(output, overwrite=force, inputs=[source])
+    require_writable(output, overwrite=force, inputs=source)
     saved = reading.saved(source)
     if isinstance(saved, sp.Recovery):
-        raise sp.SpectraError(f"{source} holds a recovery, which has no other format. Apply it with recover.")
+        raise sp.SpectraError(f"{source[0]} holds a recovery, which has no other format. Apply it with recover.")
     sp.save(saved or reading.open(source), output, overwrite=force)
     note(f"Wrote {output}")

@@ -18,9 +18,9 @@ class Format(StrEnum):
     json = "json"
 
 
-_SOURCE = "A data set's name (see `datasets`), a file, a folder, or a pattern in quotes."
-Source = Annotated[str, Argument(help=_SOURCE, show_default=False)]
-OptionalSource = Annotated[str | None, Argument(help=_SOURCE, show_default=False)]
+_SOURCE = "A data set's name (see `datasets`), or files, a folder or a pattern."
+Source = Annotated[list[str], Argument(help=_SOURCE, show_default=False)]
+OptionalSource = Annotated[list[str] | None, Argument(help=_SOURCE, show_default=False)]
 OutputFile = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
 OutputFolder = Annotated[Path, Option("--output", "-o", help="The folder to write.", show_default=False)]
 Force = Annotated[bool, Option("--force", help="Replace existing outputs (never an input).")]
@@ -51,6 +51,10 @@ def given(group: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(group).items() if value not in (None, [])}
 
 
+def _one_or_many(source: str | list[str]) -> str | list[str]:
+    return source[0] if isinstance(source, list) and len(source) == 1 else source
+
+
 @dataclass(frozen=True)
 class Reading:
     kind: Annotated[str | None, option("Reading", "reflectance or light; needed for colour.")] = None
@@ -72,23 +76,26 @@ class Reading:
             options["wavelengths"] = even_grid(*numbers(self.wavelengths, "START:END:STEP"))
         return options | ({"mask": False} if self.mask == "none" else {})
 
-    def load(self, source: str) -> Any:
+    def load(self, source: str | list[str]) -> Any:
         """Return a frame."""
         if self.mask:
             raise sp.SpectraError("--mask applies to fit, errors, report, image, reconstruct and convert.")
-        return sp.load(source, **self.keywords())
+        return sp.load(_one_or_many(source), **self.keywords())
 
-    def open(self, source: str, *, distributed: bool = False) -> Any:
+    def open(self, source: str | list[str], *, distributed: bool = False) -> Any:
         """Return a frame, a cube, or a stream of what is too large to load."""
         from ..loaders.streams import opened
 
-        return opened(source, distributed=distributed, **self.keywords())
+        return opened(_one_or_many(source), distributed=distributed, **self.keywords())
 
-    def saved(self, source: str) -> Any:
+    def saved(self, source: str | list[str]) -> Any:
         """Return the basis, recovery or restored cube that a name or a file stands for, or None if it holds spectra."""
         from ..core import hdf5
         from ..loaders.catalogue import entries
 
+        source = _one_or_many(source)
+        if isinstance(source, list):
+            return None
         content = ("basis" if "basis" in entries()[source] else None) if source in entries() else hdf5.content(source)
         if content in (None, "spectra") or self.variable:
             return None

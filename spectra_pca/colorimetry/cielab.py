@@ -12,6 +12,7 @@ import numpy as np
 from ..core.grid import Array
 
 _KNEE = (6 / 29) ** 3
+_STEP_GAIN = 3 / 2 ** (2 / 3)
 _STEPS = 4096  # table entries a quadrant
 _TINY = 1e-300
 
@@ -24,21 +25,21 @@ def lab(ratios: Array) -> Array:
     dark = None if rough.min() > _KNEE else np.flatnonzero(rough <= _KNEE)
     if dark is not None:
         rough.put(dark, 1)
+    rough *= 2
     np.log(rough, out=rough)
     rough *= 1 / 3
+    # With r near the cube root of 2x, Newton's step is x / r² + r: the CIE's function times _STEP_GAIN.
     root = np.exp(rough, out=rough).astype(float)
     f = root * root
     np.divide(ratios, f, out=f)
     f += root
-    f += root
-    # f is now three times the CIE's function.
     if dark is not None:
-        f.put(dark, ratios.take(dark) * (841 / 36) + 12 / 29)
-    np.subtract(f[1], 48 / 116, out=root[0])
+        f.put(dark, (ratios.take(dark) * (841 / 108) + 4 / 29) * _STEP_GAIN)
+    np.subtract(f[1], 16 / 116 * _STEP_GAIN, out=root[0])
     np.subtract(f[0], f[1], out=root[1])
     np.subtract(f[1], f[2], out=root[2])
     for channel, factor in zip(root, (116, 500, 200), strict=True):
-        channel *= factor / 3
+        channel *= factor / _STEP_GAIN
     return root
 
 

@@ -1,13 +1,15 @@
 """What the package says to its user: errors, notes, and nothing else."""
 
 import logging
+import threading
 import warnings
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
 LOG = logging.getLogger("spectra_pca")
+_FILTERS = threading.RLock()
 
 
 class SpectraError(ValueError):
@@ -54,9 +56,11 @@ def require_count(name: str, value: Any, least: int = 1) -> None:
         raise SpectraError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
-def quiet_imports() -> AbstractContextManager[Any]:
-    """Undo the warning filters that NumPy, SciPy and others install on import."""
-    return warnings.catch_warnings()
+@contextmanager
+def quiet_imports() -> Iterator[None]:
+    """Undo the warning filters that NumPy, SciPy and others install on import, one thread at a time."""
+    with _FILTERS, warnings.catch_warnings():
+        yield
 
 
 def printable(text: Any) -> str:

@@ -25,8 +25,12 @@ class Resampler:
                 "Nothing is extrapolated: narrow the range to what was measured."
             )
         self.target = target
+        self.strips: list[tuple[slice, slice, Array]] = []
+        self.run: Any = slice(None)
+        if np.array_equal(source, target):
+            return
         first = int(np.searchsorted(source, target[0] - TOLERANCE))
-        self.run: Any = slice(first, first + target.size)
+        self.run = slice(first, first + target.size)
         picks = np.searchsorted(source, target - TOLERANCE)
         same = np.abs(source[picks] - target).max() <= TOLERANCE
         if picks[-1] - first + 1 != target.size:
@@ -81,7 +85,7 @@ def _strips(source: Array, target: Array) -> list[tuple[slice, slice, Array]]:
     return strips
 
 
-def resample(spectra: pd.DataFrame, wavelengths: Any) -> pd.DataFrame:
+def resample(spectra: Any, wavelengths: Any) -> pd.DataFrame:
     """Put spectra on another wavelength grid.
 
     Where the new grid is coarser, a band is the mean of the spectrum over its width, so area is

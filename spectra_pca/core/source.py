@@ -1,7 +1,7 @@
 """Spectra as a run of blocks, so that one piece of code serves any size and any store."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import accumulate, pairwise
@@ -33,9 +33,13 @@ class Source:
     count: int
     names: "pd.Index[Any] | None" = None
     attrs: Mapping[Any, Any] = field(default_factory=dict)
-    precision: float = float(np.finfo(float).eps)
+    dtypes: Callable[[], Iterable[Any]] = tuple  # Asked only by a fit, since a frame is slow to answer.
     in_memory: bool = True
     distributed: bool = False
+
+    @property
+    def precision(self) -> float:
+        return precision_of(*self.dtypes())
 
     def summary(self) -> dict[str, str]:
         lines = {"spectra": f"{self.count:,}, read in {len(self.blocks):,} blocks", "wavelengths": describe(self.grid)}
@@ -170,7 +174,7 @@ def _from_frame(frame: pd.DataFrame, wavelengths: Any) -> Source:
         )
 
     blocks = [block(rows) for rows in slices(len(frame), block_rows(grid.size))]
-    return Source(blocks, grid, len(frame), frame.index, frame.attrs, precision_of(*set(frame.dtypes.values)))
+    return Source(blocks, grid, len(frame), frame.index, frame.attrs, lambda: set(frame.dtypes.values))
 
 
 def _from_array(array: Any, wavelengths: Any) -> Source:
@@ -210,7 +214,7 @@ def _from_array(array: Any, wavelengths: Any) -> Source:
         if lines.stop > lines.start
     ]
     in_memory = isinstance(array, np.ndarray) and not isinstance(array, np.memmap)
-    return Source(blocks, grid, shape[0] * per_line, None, {}, precision_of(array.dtype), in_memory, distributed)
+    return Source(blocks, grid, shape[0] * per_line, None, {}, lambda: [array.dtype], in_memory, distributed)
 
 
 def _read(array: Any, lines: slice, chunk: Any) -> Array:

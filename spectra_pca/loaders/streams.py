@@ -90,8 +90,8 @@ def stream(source: Any, *, distributed: bool = False, **options: Any) -> Source:
     blocks = [
         replace(block, origin=path.name) for path, part in zip(paths, parts, strict=True) for block in part.blocks
     ]
-    count, precision = sum(part.count for part in parts), max(part.precision for part in parts)
-    return Source(blocks, grid, count, None, attrs, precision, in_memory=False, distributed=distributed)
+    count, dtypes = sum(part.count for part in parts), {dtype for part in parts for dtype in part.dtypes()}
+    return Source(blocks, grid, count, None, attrs, dtypes.copy, in_memory=False, distributed=distributed)
 
 
 def _one(path: Path, choices: Choices, *, keep_open: bool) -> Source:

@@ -21,7 +21,7 @@ from ..loaders.streams import source_of
 from .folds import Folds, TooFewError
 from .kernel import kernel_for
 from .measures import measure_names
-from .tally import Tally, is_exact
+from .tally import Tally, kept_as
 from .targets import first_meeting
 
 DEFAULT_COUNTS = 12
@@ -149,14 +149,14 @@ def tallied(source: Source, measure: Callable[[Array], Tally], view: Viewing | N
 
 def measurer(source: Source, prepare: Preparation, view: Viewing | None, fitted: list[Model]) -> Callable[..., Tally]:
     """Return a function that tallies a block's errors at each count, with RMSE on another scale if asked."""
-    kernel, exact = kernel_for(fitted, prepare.widths, view), is_exact(source)
+    kernel, keep = kernel_for(fitted, prepare.widths, view), kept_as(source)
 
     def measure(values: Array, rmse_scale: Preparation | None = None) -> Tally:
         prepared, units = prepare.with_units(values)
         errors, scatter = kernel(prepared, units)
         if rmse_scale:
             errors[0] *= ((1 if units is None else units) / rmse_scale.units(rmse_scale.resample(values))).T
-        return Tally.of(errors, scatter, exact=exact)
+        return Tally.of(errors, scatter, keep)
 
     return measure
 

@@ -60,7 +60,9 @@ class NestedErrors:
             to_colours = view.weights.reshape(-1, widths.size)
             rows.append(to_colours)
             self.mean_colours = (to_colours @ model.mean)[:, None]
-            self.colour_steps = (to_colours @ model.vectors.T)[:, None] * self.running
+            # The last column adds the mean's colour, from a row of ones under the scores.
+            steps = ((to_colours @ model.vectors.T)[:, None] * self.running).reshape(-1, self.counts)
+            self.colour_steps = np.hstack([steps, self.mean_colours.repeat(self.counts, axis=0)])
         self.matrix = np.vstack(rows)
 
     def __call__(self, prepared: Array, units: Array | None) -> tuple[Array, float]:
@@ -72,15 +74,15 @@ class NestedErrors:
         along = scores * self.scale if self.orthogonal else products[k : 2 * k]
         rest = products[k if self.orthogonal else 2 * k :]
         for rows in slices(len(prepared), PAIRS // k):
-            result[:2, :, rows] = self._spectral(
+            result[0, :, rows], result[1, :, rows] = self._spectral(
                 prepared[rows], scores[:, rows], along[:, rows], rest[0, rows], lengths[rows]
             )
         if self.view:
+            with_ones = np.vstack([scores, np.ones(len(prepared))])
             for rows in slices(len(prepared), PAIRS // (k * self.view.weights.shape[1])):
                 shape = (3, -1, 1, rows.stop - rows.start)
                 original = (rest[1:, rows] + self.mean_colours).reshape(shape)
-                rebuilt = (self.colour_steps.reshape(-1, k) @ scores[:, rows]).reshape(3, -1, k, shape[-1])
-                rebuilt += self.mean_colours.reshape(3, -1, 1, 1)
+                rebuilt = (self.colour_steps @ with_ones[:, rows]).reshape(3, -1, k, shape[-1])
                 own = None if units is None else units[rows]
                 for into, values in zip(
                     result[2:], colour_measures(self.view, original, rebuilt, own, rows.start), strict=True

@@ -1,6 +1,7 @@
 """Means, extremes and percentiles of errors, gathered block by block and merged."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,19 @@ from ..core.parallel import in_threads
 from ..core.source import Source
 from .histogram import Histogram
 
+_MANY = 100_000
 _FRACTIONS = (0.5, 0.95)
 _THREADS_FROM = 20_000
 
 
-def is_exact(source: Source) -> bool:
-    """Say whether to keep every error. That takes less memory than the spectra, but grows with them."""
-    return source.in_memory or (source.count <= 100_000 and not source.distributed)
+def kept_as(source: Source) -> Any:
+    """Return the type in which to keep every error for percentiles, or None to keep histograms.
+
+    Errors take less memory than the spectra do, but grow with them. Many are kept to seven digits.
+    """
+    if source.distributed or (source.count > _MANY and not source.in_memory):
+        return None
+    return np.float32 if source.count > _MANY else np.float64
 
 
 @dataclass(frozen=True)
@@ -32,11 +39,11 @@ class Tally:
     histograms: tuple[Histogram, ...]  # one for each measure.
 
     @classmethod
-    def of(cls, errors: Array, scatter: float, *, exact: bool) -> "Tally":
+    def of(cls, errors: Array, scatter: float, keep: Any) -> "Tally":
         # As 1 − GFC, every measure is an error: zero at best, with its tail at the top.
         np.subtract(1, errors[1], out=errors[1])
         squares = np.vecdot(errors[0], errors[0])
-        kept = ((errors,), ()) if exact else ((), tuple(map(Histogram.of, errors)))
+        kept = ((errors.astype(keep, copy=False),), ()) if keep else ((), tuple(map(Histogram.of, errors)))
         return cls(errors.shape[-1], errors.sum(axis=-1), errors.max(axis=-1), squares, scatter, *kept)
 
     def merge(self, other: "Tally") -> "Tally":
@@ -78,5 +85,5 @@ class Tally:
             values[done:].partition(int(rank) - done)
             done = int(rank)
             above = values[done + 1 :].min() if between else values[done]
-            result.append(values[done] + between * (above - values[done]))
+            result.append(float(values[done]) + between * float(above - values[done]))
         return result

@@ -2,9 +2,9 @@
 
     spectrum = mean + (responses − A mean) (A C Aᵀ + noise² I)⁻¹ A C
 
-C is the covariance of the first few components (Fairman and Brill 2004, doi:10.1002/col.10230), of
+C is the covariance of the first few components (Fairman and Brill 2004), of
 all the spectra (Wiener; Pratt and Mancill 1976), of a cluster, or of the target's neighbours in
-colour (after Agahian, Amirshahi and Amirshahi 2008, doi:10.1002/col.20431).
+colour (after Agahian, Amirshahi and Amirshahi 2008).
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""All the reflectances of a basis that share one colour (Morovic and Finlayson 2006, doi:10.1364/JOSAA.23.001814).
+"""All the reflectances of a basis that share one colour (Morovic and Finlayson 2006).
 
 They are one of them plus any mix of metameric blacks, which give no response. The bounds cut that
 flat to a convex body, whose extremes come from linear programming.

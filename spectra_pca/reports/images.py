@@ -1,5 +1,6 @@
 """Reports on a photograph and on a cube."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +13,7 @@ from ..basis.front import Basis
 from ..colorimetry.quadrature import why_no_colour
 from ..core.cube import Cube
 from ..core.files import PathLike
+from ..core.resampling import resample
 from ..imaging.compression import compress
 from ..imaging.photograph import PixelPCA, image_pca
 from ..plot.errors import measure_label
@@ -75,12 +77,13 @@ def image_report(
 def map_sections(cube: Cube, basis: Basis, **colour: Any) -> list[Section]:
     """Return a cube's true colour, error map and component maps."""
     small = cube.thinned(_MAP_SIDE)
+    small = replace(small, mask=small.image(resample(small, basis.wavelengths).notna().all(axis=1)) == 1)
     aspect = float(np.clip(small.mask.shape[0] / small.mask.shape[1], 0.3, 1.5))
     scores, measured = basis.project(small), errors(small, basis, kind=basis.provenance.kind, **colour)  # type: ignore[arg-type]
     shown = [name for name in ("rmse", "delta_e") if name in measured]
     coloured = not why_no_colour(cube.wavelengths)
     overview, axes = panels(len(shown) + coloured, height=0.6 + 7.5 / max(len(shown) + coloured, 2) * aspect)
-    text = "Each pixel's error with the saved basis. Masked pixels are blank."
+    text = "Each pixel's error with the saved basis. Pixels that are masked or have gaps are blank."
     if coloured:
         plot.true_colour(small, ax=axes[0]).set_title("True colour", fontsize="medium")
         lit = {"reflectance": "under D65", "light": "as the light is"}.get(cube.attrs.get("kind", ""))

@@ -65,7 +65,10 @@ def _labels(cells: Cells, line: int) -> tuple[Array, Array, str, str]:
     """Return the places and values of the commonest form of label, such as 380, 380nm or R_380, its form and unit."""
     groups: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
     words = np.flatnonzero(cells.words[line])
-    words = words if words.size <= 2 * MAX_BANDS else words[:0]
+    if words.size > 200:
+        # A long column of names is told from labels by a few of its cells.
+        some = (LABEL.fullmatch(text) for text in cells.text[line, words[:: words.size // 16]])
+        words = words if words.size <= 2 * MAX_BANDS and sum(map(bool, some)) > 3 else words[:0]
     for place, text in zip(words.tolist(), cells.text[line, words], strict=True):
         if match := LABEL.fullmatch(text):
             prefix, digits, unit, suffix = (part or "" for part in match.groups())

@@ -36,8 +36,9 @@ def find_table(cells: Cells, choices: Choices) -> Table:
     if not numeric.any():
         raise NoTableError("It holds no table of numbers. See docs/files.md for the formats that are read.")
     filled, turned = numeric[:_TOP_ROWS] | cells.words[:_TOP_ROWS], cells.transposed()
-    across = best_axis(cells, filled.sum(axis=1)) if choices.orientation != "down" else None
     down = best_axis(turned, filled.sum(axis=0)) if choices.orientation != "across" else None
+    narrow = down and down.places.size > 3 >= filled.shape[1]
+    across = best_axis(cells, filled.sum(axis=1)) if choices.orientation != "down" and not narrow else None
     axis = choose(across, down)
     if axis is None or (choices.wavelengths is not None and not (axis.named or axis.convincing)):
         return _without_axis(cells, numeric, choices)

@@ -1,0 +1,48 @@
+"""The manual's examples run, and its lists are complete."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import spectra_pca as sp
+from spectra_pca.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, run):
+    text, names = page.read_text("utf-8"), {}
+    for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+        else:
+            for line in code.splitlines():
+                run(*shlex.split(line, comments=True)[1:])
+    for link in re.findall(r'(?:\]\(|src=")([^)"]+)', text):
+        assert (page.parent / link).exists(), link
+
+
+def test_every_name_command_and_data_set_is_listed():
+    reference, catalogue = ((ROOT / "docs" / name).read_text("utf-8") for name in ("reference.md", "datasets.md"))
+    names = [
+        *sp.__all__,
+        *sp.daylight.__all__,
+        *sp.plot.__all__,
+        *(command.name for command in app.registered_commands),
+    ]
+    assert [name for name in names if not re.search(f"`{name}[` ]", reference)] == []
+    for name, entry in sp.datasets().iterrows():
+        assert f"`{name}`" in catalogue and entry["citation"] in catalogue
+
+
+def test_every_public_function_has_an_example():
+    public = [getattr(module, name) for module in (sp, sp.daylight, sp.plot) for name in module.__all__]
+    assert [one for one in public if callable(one) and ">>>" not in one.__doc__] == []
+
+
+def test_the_citation_has_this_version():
+    assert f"version: {sp.__version__}\n" in (ROOT / "CITATION.cff").read_text()
