@@ -4,6 +4,7 @@ import h5py
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 from scipy.io import savemat
@@ -42,8 +43,9 @@ def test_an_axis_is_named_by_direction_not_rank():
 
 def test_depth_alpha_palettes_and_linear_values(photo, colour):
     deep = photo.astype(np.uint16) * 256 + np.random.default_rng(0).integers(256, size=photo.shape, dtype=np.uint16)
-    for name, encode in (("a.png", imagecodecs.png_encode), ("a.tif", imagecodecs.tiff_encode)):
-        Path(name).write_bytes(encode(deep))
+    Path("a.png").write_bytes(imagecodecs.png_encode(deep))
+    tifffile.imwrite("a.tif", deep, photometric="rgb")
+    for name in ("a.png", "a.tif"):
         assert_allclose(sp.image_pca(name).covariance, np.cov(deep.reshape(-1, 3).T / 65535))
     Image.fromarray(np.dstack([photo, photo[..., 0] > 128]).astype(np.uint8)).save("alpha.png")
     assert_allclose(sp.image_pca("alpha.png").mean, photo[photo[..., 0] > 128].mean(axis=0) / 255)

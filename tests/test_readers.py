@@ -207,3 +207,16 @@ def test_a_basis_exports(run, chips):
     assert saved["S_chips"].tolist() == [[380, 5, 81]]
     assert_array_equal(saved["B_chips"].T, basis.vectors)
     assert_array_equal(sp.load("b.csv"), np.vstack([basis.mean, basis.vectors]))
+
+
+@pytest.mark.parametrize("suffix", [".mat", ".h5"])
+def test_damage_that_would_crash_or_hang_a_library(chips, suffix):
+    sp.save(chips[:3], f"a{suffix}")
+    data = bytearray(Path(f"a{suffix}").read_bytes())
+    if suffix == ".mat":
+        data[data.index(b"wavelength") + 16] = 99  # The type of the first array's values
+    else:
+        data[data.index(b"GCOL") + 24] += 64  # The size of the first string
+    Path("damaged").write_bytes(data)
+    with pytest.raises(sp.SpectraError, match="is damaged"):
+        sp.load("damaged")

@@ -1,6 +1,8 @@
 """The HDF5 container: attributes, and arrays whose axes have names. docs/hdf5.md gives the layout."""
 
 import math
+import re
+import struct
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +17,7 @@ from .parallel import slices
 
 FORMAT = "spectra_pca"
 FORMAT_VERSION = 1
+_CHECKED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,21 @@ def library() -> Any:
     with quiet_imports():
         import h5py
     return h5py
+
+
+def opened(path: PathLike) -> Any:
+    """Open a file for reading. The library loops for ever on a damaged heap of strings, which has no checksum."""
+    with resolved(path).open("rb") as file:
+        data = file.read(_CHECKED_BYTES)
+    # A heap is "GCOL", version 1 and its size; then objects of an index, a size and data, with free space last.
+    for heap in re.finditer(rb"GCOL\x01\0\0\0(.{8})", data, re.DOTALL):
+        at, end = heap.end(), heap.start() + int.from_bytes(heap[1], "little")
+        while at + 16 <= min(end, len(data)):
+            index, size = struct.unpack_from("<H6xQ", data, at)
+            at += 16 + -(-size // 8) * 8 if index else size
+            if at > end or (not index and at != end):
+                raise SpectraError("Its text is damaged. Copy or save it again.")
+    return library().File(resolved(path), "r")
 
 
 def labels(names: Iterable[Any]) -> Array:
@@ -96,13 +114,13 @@ def content(path: PathLike) -> str | None:
     """Say what a file of ours holds; return None for anything else."""
     if not (resolved(path).is_file() and library().is_hdf5(resolved(path))):
         return None
-    with reading(path, "HDF5"), library().File(resolved(path), "r") as file:
+    with reading(path, "HDF5"), opened(path) as file:
         return read_attrs(file)["content"] if file.attrs.get("format") == FORMAT else None
 
 
 def read(path: PathLike, content: str | None = None) -> Record:
     """Read back what `write` wrote, refusing a file that holds other than `content`."""
-    with reading(path, "HDF5"), library().File(resolved(path), "r") as file:
+    with reading(path, "HDF5"), opened(path) as file:
         attrs, arrays = read_attrs(file), {}
         if content and attrs["content"] != content:
             raise SpectraError(f"This file holds a saved {attrs['content']}. Give a saved {content}.")

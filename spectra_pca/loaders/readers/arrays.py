@@ -1,6 +1,5 @@
 """Files of named arrays: MATLAB, NumPy and HDF5."""
 
-import math
 import re
 import warnings
 import zipfile
@@ -18,6 +17,7 @@ from ..request import Choices, File, require_values
 from ..table import Table
 from ..tabular.cells import Cells
 from ..tabular.layout import find_table, runs_down, typed
+from .mat_tags import require_sound
 
 _GRID = re.compile(r"wave(length)?s?(_?nm)?|wls?|wvl|lambdas?|nm|bands?", re.IGNORECASE)
 _NAMES = re.compile(r"(sample_?)?names|samples?|labels(_\w+)?(\.label)?", re.IGNORECASE)
@@ -27,13 +27,12 @@ _USUAL = ("data", "spectra", "reflectance", "reflectances")
 def read_matlab(file: File, choices: Choices) -> Table:
     with quiet_imports():
         from pymatreader import read_mat
-        from scipy.io import whosmat
 
     if file.head.startswith(b"MATLAB 7.3"):
-        with hdf5.library().File(file.path, "r") as opened:
+        with hdf5.opened(file.path) as opened:
             require_values(sum(dataset.size or 0 for dataset in _datasets(opened).values()))
     else:
-        require_values(sum(math.prod(shape) for _, shape, _ in whosmat(file.path)))
+        require_sound(file.path.read_bytes())
     with warnings.catch_warnings(action="ignore"):  # It warns of every class that it skips.
         variables = dict(_flattened(read_mat(str(file.path))))
     # Psychtoolbox and ISET both keep a spectrum a column.
@@ -74,7 +73,7 @@ def _datasets(opened: Any) -> dict[str, Any]:
 
 def read_hdf5(file: File, choices: Choices) -> Table:
     """The file stays open for as long as the table's values are held."""
-    opened = hdf5.library().File(file.path, "r")
+    opened = hdf5.opened(file.path)
     variables = _datasets(opened)
     if opened.attrs.get("format") == hdf5.FORMAT:
         attrs = hdf5.read_attrs(opened)

@@ -33,7 +33,7 @@ class NoTableError(SpectraError):
 def find_table(cells: Cells, choices: Choices) -> Table:
     """Find the spectra in a grid of cells, or say what is in the way."""
     numeric = ~np.isnan(cells.numbers)
-    if not numeric.any():
+    if not numeric.any() and (cells.words | (cells.text.places == 0)).all():
         raise NoTableError("It holds no table of numbers. See docs/files.md for the formats that are read.")
     filled, turned = numeric[:_TOP_ROWS] | cells.words[:_TOP_ROWS], cells.transposed()
     down = best_axis(turned, filled.sum(axis=0)) if choices.orientation != "across" else None
