@@ -5,11 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import spectra_pca as sp
+from spectra_pca.reports.analysis import analyse
 
 
 def test_the_report_on_the_embedded_data(run):
@@ -104,3 +106,10 @@ assert blas.items() <= blas_after.items()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_report_advises_against_noisy_ends(chips):
+    noisy = chips.copy()
+    noisy.iloc[:, :4] = np.random.default_rng(0).normal(0, 30, (99, 4))
+    assert "--range 400:780" in analyse(noisy, folds=0).notes[0]
+    assert not analyse(chips, folds=0).notes

@@ -74,5 +74,5 @@ def reading(path: PathLike, form: str) -> Iterator[None]:
         raise
     except BaseException as error:  # Parsers meet damage with every type of exception, and Rust's with a panic.
         raise SpectraError(
-            f"{path} cannot be read as {form} ({error!s:.200}). It may be truncated or damaged: copy or save it again."
+            f"{path} cannot be read as {form} ({error!s:.200}). It may be of another kind, truncated or damaged."
         ) from error

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..basis.fitting import gather, solve
@@ -121,6 +122,7 @@ def analyse(
 
     moments, held_out = gather(plan), None
     solve(plan, moments, n_components, 1)  # Faults of the data as a whole come before those of a fold.
+    notes += _noisy_ends(plan)
     if folds:
         try:
             split = Folds.of(plan.source, folds, seed)
@@ -138,3 +140,21 @@ def analyse(
     widest = solve(plan, moments, len(in_sample)) if plan.streams else basis
     settings = {**options, "illuminant": illuminant, "observer": observer, "seed": seed}
     return Analysis(plan, view, in_sample, held_out, target, needed, basis, widest, notes, settings)
+
+
+def _noisy_ends(plan: Plan) -> list[str]:
+    """Advise a range where the ends of a spectrometer's export are noise that would take over the fit."""
+    values = plan.source.blocks[0].apply(lambda block: plan.prepare(block[:500]))
+    spread = values.var(axis=0)
+    # White noise has six times its variance in its second differences; a smooth spectrum has almost none.
+    rough = np.pad(np.diff(values, 2, axis=1).var(axis=0), 1, "edge") if plan.grid.size > 20 else 0
+    noisy = np.flatnonzero((rough > 3 * spread) & (spread > 10 * np.median(spread)))
+    if spread[noisy].sum() <= 0.05 * spread.sum():
+        return []
+    edges = np.concatenate([[-1], noisy, [plan.grid.size]])
+    widest = int(np.diff(edges).argmax())
+    start, end = np.ceil(plan.grid[edges[widest] + 1]), np.floor(plan.grid[edges[widest + 1] - 1])
+    return [
+        f"Noise outside {start:g}–{end:g} nm makes up {100 * spread[noisy].sum() / spread.sum():.0f} % of the "
+        f"variance, and takes components of its own. Try --range {start:g}:{end:g} or narrower."
+    ]
