@@ -36,10 +36,19 @@ def assert_same(basis, other):
 
 @pytest.fixture(scope="module")
 def client():
-    with Client(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", set_as_default=False
-    ) as one:
-        yield one
+    """Two worker processes, with no supervisor to restart one that is killed."""
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=0, set_as_default=False, **local) as one:
+        command = ["-m", "distributed.cli.dask_worker", one.scheduler.address, "--no-nanny", "--no-dashboard"]
+        command += ["--nthreads", "1", "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
+        workers = [subprocess.Popen([sys.executable, *command]) for _ in range(2)]
+        try:
+            one.wait_for_workers(2, timeout=60)
+            yield one
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
 
 
 def test_every_store_gives_the_same_fit_and_scores(monkeypatch):
