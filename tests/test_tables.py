@@ -226,3 +226,14 @@ def test_a_command_takes_the_files_that_a_shell_expands(run, chips):
         chips.iloc[number].to_csv(f"{number}.csv")
     run("convert", "0.csv", "1.csv", "2.csv", "-o", "all.h5")
     assert_array_equal(sp.load("all.h5"), chips[:3])
+
+
+def test_samples_that_could_pass_for_headings_or_labels(chips):
+    frame = chips[:3].set_axis(["W", "wave 2", "Sample 450"]).rename_axis(None).rename_axis(None, axis=1)
+    for scaled in (frame, (900 * frame + 100).round()):
+        for text in (scaled.to_csv(), scaled.T.to_csv()):
+            assert_array_equal(read(text), scaled)
+    for index in (False, True):
+        assert read(pd.DataFrame(VALUES).to_csv(index=index), wavelengths=GRID).to_numpy().tolist() == VALUES
+    with pytest.raises(sp.SpectraError, match="'x' in row 3"):
+        read("name,1,2,3,4,5,6,7\n".replace(",", ",40") + "a,1,1,1,1,1,1,1\nb,1,2,1,x,x,x,x\n")

@@ -40,7 +40,8 @@ class Axis:
 
     @property
     def rank(self) -> tuple[bool, ...]:
-        return (self.places.size > 3, self.named, self.wavelengths.min() >= 100, self.steady, self.visible)
+        in_nm = self.wavelengths.min() >= 100
+        return (self.convincing, self.places.size > 3, self.named, in_nm, self.steady, self.visible)
 
     @property
     def convincing(self) -> bool:
@@ -111,13 +112,14 @@ def _axis(cells: Cells, line: int, *, first: bool) -> Axis | None:
         return None
     gaps = np.diff(np.unique(values))
     steady = gaps.size > 1 and bool(np.mean(np.abs(np.diff(gaps)) <= 0.15 * gaps[1:]) >= 0.8)
+    steady &= ordered or bool(np.ptp(gaps) < 1e-6)  # Any rounded values are steady once they are sorted.
     spectral = bool(_SPECTRAL_PREFIX.fullmatch(re.sub(r"[\W_]", "", template)))
     if in_nm:
-        likely = (ordered and (first or steady)) or (steady and np.ptp(gaps) < 1e-6)
+        likely = steady or (ordered and first)
     else:
         # Reflectances lie in the range of micrometres too, so these must be nearly even.
         exact = gaps.size > 3 and np.mean(np.abs(np.diff(gaps)) <= 0.02 * gaps[1:]) >= 0.8
-        likely = in_micrometres and ordered and exact and spectral and bool((values % 1).any())
+        likely = bool(in_micrometres) and ordered and bool(exact) and spectral and bool((values % 1).any())
     if not (likely or (named and (ordered or steady or in_nm))):
         return None
     visible = bool(low * (unit or 1) < 780 and (high - low) * (unit or 1) >= 30 and (in_nm or unit) and spectral)

@@ -41,13 +41,13 @@ def find_table(cells: Cells, choices: Choices) -> Table:
     across = best_axis(cells, filled.sum(axis=1)) if choices.orientation != "down" and not narrow else None
     axis = choose(across, down)
     if axis is None or (choices.wavelengths is not None and not (axis.named or axis.convincing)):
-        return _without_axis(cells, numeric, choices)
+        return _without_axis(cells, choices)
     if axis is across:
         return _Layout(cells, numeric, axis, down=False, lengths=cells.lengths).table()
     return _Layout(turned, numeric.T, axis, down=True, lengths=cells.lengths).table()
 
 
-def _without_axis(cells: Cells, numeric: Array, choices: Choices) -> Table:
+def _without_axis(cells: Cells, choices: Choices) -> Table:
     """Read a bare block of numbers, by giving it the header that it lacks."""
     if choices.wavelengths is None:
         raise NoTableError(
@@ -55,6 +55,12 @@ def _without_axis(cells: Cells, numeric: Array, choices: Choices) -> Table:
             "(--wavelengths START:END:STEP)."
         )
     grid = np.asarray(choices.wavelengths, dtype=float)
+    # pandas labels rows and columns 0, 1, 2… unless told not to.
+    for side in (cells, cells.transposed()) if (np.floor(cells.numbers) < cells.numbers).any() else ():
+        labels = side.numbers[0, np.isfinite(side.numbers[0])]
+        if labels.size > 1 and np.array_equal(labels, np.arange(labels.size)):
+            side.numbers[0], side.text.places[0] = np.nan, 0
+    numeric = ~np.isnan(cells.numbers)
     rows, columns = (np.flatnonzero(counts > counts.max() / 2) for counts in (numeric.sum(1), numeric.sum(0)))
     down = runs_down((rows.size, columns.size), grid.size, choices.orientation)
     view, places = (cells.transposed(), rows) if down else (cells, columns)
@@ -139,7 +145,7 @@ class _Layout:
         counts = _count(self.numeric[:, as_run(places)], 1)
         wordy = _count(cells.words[:, as_run(places)], 1)
         marked = [row for row in np.flatnonzero(counts + wordy == 0) if cells.text.places[row, places].all()]
-        wanted = (counts > 0) & (counts >= wordy)
+        wanted = (counts > 0) & ((counts >= wordy) | ((counts > 2) & (counts + wordy > places.size / 2)))
         wanted[marked] = True
         wanted[line if self.down else slice(line + 1)] = False
         # A footer stands apart from the table, and holds a stray number or two, such as a count.
@@ -233,7 +239,9 @@ class _Layout:
         """Name what had a name in the table, but no numbers."""
         if name is None:
             return []
-        inside = np.arange(self.axis.line + 1, len(self.numeric) if self.down else rows[-1])
+        inside = np.arange(self.axis.line + 1, len(self.numeric))
+        # Below the last spectrum, only a full row is more than a footer.
+        inside = inside[self.down | (inside < rows[-1]) | self.cells.words[inside, self.axis.places[-1]]]
         empty = inside[~np.isin(inside, rows, kind="table")]
         names = [text for text in self.cells.texts(empty[~self.numeric[empty].any(axis=1)], name) if text]
         return [f"{listing(names)} had no numbers, and was left out."] if names else []
