@@ -153,3 +153,12 @@ def test_the_commands(run):
     run("fit", "cie2017", "-n", 6, "-o", "b.h5")
     run("metamers", "50:0:0", "b.h5", "--space", "lab", "-o", "out")
     assert len(sp.load("out/members.csv")) == 100
+
+
+def test_a_table_of_colours_loses_no_row_and_gains_none(run):
+    text = "name,X,Y,Z\na,20,21,22\nb,10,11,12\nc,30,31,32\n"
+    Path("total.csv").write_text(text + "Total,60,63,66\n")
+    run("recover", "total.csv", "--method", "basis", "-o", "out.csv")
+    assert sp.load("out.csv").index.tolist() == ["a", "b", "c"]
+    Path("cut.csv").write_text(text + "d,40")
+    assert "Row 5" in run("recover", "cut.csv", "-o", "other.csv", fails=True)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ..core.files import PathLike, reading, resolved
-from ..core.messages import SpectraError
+from ..core.messages import SpectraError, listing, note
 from .readers.excel import WORKBOOK, sheets
 from .request import Choices, File, decoded
 from .tabular.delimited import read_cells
+from .tabular.layout import summary_rows
 
 
 def load_colours(path: PathLike, choices: Choices) -> pd.DataFrame:
@@ -28,7 +29,9 @@ def load_colours(path: PathLike, choices: Choices) -> pd.DataFrame:
         if not counts.any():
             raise SpectraError("It holds no numbers. Give one colour a row.")
         full = np.flatnonzero(counts > counts.max() / 2)
-        rows = np.arange(full[0], full[-1] + 1)
+        # Rows with numbers that touch the table belong to it, however few they have.
+        gaps = np.flatnonzero(counts == 0)
+        rows = np.arange(gaps[gaps < full[0]].max(initial=-1) + 1, gaps[gaps > full[-1]].min(initial=len(counts)))
         rows = rows[(counts[rows] > 0) | (cells.words[rows].sum(axis=1) > 1)]
         columns = np.flatnonzero(numeric[rows].mean(axis=0) >= 0.5)
         if not (whole := numeric[np.ix_(rows, columns)].all(axis=1)).all():
@@ -39,4 +42,6 @@ def load_colours(path: PathLike, choices: Choices) -> pd.DataFrame:
         named = np.flatnonzero(cells.words[rows].all(axis=0))
         names = cells.texts(rows, named[0]) if named.size else None
         table = pd.DataFrame(cells.numbers[np.ix_(rows, columns)], names, headings[-1] if headings else None)
-    return table.rename_axis("sample")
+        if summaries := summary_rows(table.to_numpy(), names):
+            note(f"{listing(table.index[-summaries:])} only summarises the rest, and was left out.")
+    return table[: len(table) - summaries].rename_axis("sample")

@@ -119,7 +119,7 @@ class _Layout:
             )
 
         values = cells.numbers[as_run(rows)][:, as_run(axis.places)]
-        keep = len(values) - _summaries(values, names)
+        keep = len(values) - summary_rows(values, names)
         metadata: dict[str, Any] = {}
         for place, texts in described.items():
             if place != name and place not in units:
@@ -257,7 +257,7 @@ def _count(marks: Array, axis: int) -> Array:
     return counts
 
 
-def _summaries(values: Array, names: list[str] | None) -> int:
+def summary_rows(values: Array, names: list[str] | None) -> int:
     """Count the last rows that are named as a total, mean or deviation of the others, and are one."""
     count = 0
     while names and len(names) - count > 3 and _SUMMARY.fullmatch(names[-1 - count].strip(":")):
