@@ -11,6 +11,7 @@ from ..core.frames import require_finite_sums
 from ..core.grid import Array, band_weights
 from ..core.messages import BadSpectrumError
 from ..core.parallel import serial_blas
+from ..core.sampling import at_most
 from .kmeans import by_size, kmeans
 from .model import AXES, Model
 from .pca import peak_signs
@@ -96,8 +97,7 @@ class ClusteredModel(Model):
 
 def fit_clustered(spectra: Array, whole: Model, counts: list[int], n_clusters: int, seed: int) -> list[ClusteredModel]:
     """Fit a model for each count, within the space of `whole`, the PCA of all the prepared spectra."""
-    if len(spectra) > MOST_FITTED:
-        spectra = spectra[np.random.default_rng(seed).choice(len(spectra), MOST_FITTED, replace=False)]
+    spectra = at_most(spectra, MOST_FITTED, seed)
     points = whole.encode(spectra)
     total = float(spectra.var(axis=0, ddof=1) @ band_weights(whole.grid))
     # Each cluster's own vectors will follow level, so grouping by shape alone is often the better start.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..colorimetry.tristimulus import lights, observer_name, on_fine_grid, response_weights, xyz_weights
+from ..colorimetry.tristimulus import channel_weights, lights, observer_name
 from ..core.grid import Array
 from ..core.messages import SpectraError
 
@@ -32,14 +32,9 @@ def colour_metric(
     weight = SPECTRAL_WEIGHT if spectral_weight is None else spectral_weight
     if not 1e-6 <= weight <= 1:
         raise SpectraError(f"spectral_weight must lie between 1e-6 (colour alone) and 1 (plain PCA), not {weight}.")
-    if sensors is not None and observer is not None:
-        raise SpectraError("Give sensors or an observer, not both.")
     names, powers = lights(TRAINING_LIGHTS if training_lights is None else training_lights)
-    if sensors is None:
-        responses, seen_by = xyz_weights(grid, powers, observer), {"observer": observer_name(observer)}
-    else:
-        channels, sensitivities = on_fine_grid(sensors, beyond=0)
-        responses, seen_by = response_weights(grid, powers, sensitivities), {"sensors": ", ".join(channels)}
+    channels, responses = channel_weights(grid, powers, observer, sensors)
+    seen_by = {"observer": observer_name(observer)} if sensors is None else {"sensors": ", ".join(channels)}
     whites = responses.sum(axis=-1, keepdims=True)
     balanced = responses / np.where(whites > 0, whites, np.inf)
     slopes = (np.tensordot(_CIELAB, balanced, 1) if sensors is None else balanced).reshape(-1, grid.size)

@@ -7,6 +7,7 @@ import numpy as np
 from ..core.grid import Array
 from ..core.messages import SpectraError, quiet_imports, require_count
 from ..core.parallel import serial_blas
+from ..core.sampling import at_most
 
 _SEARCH_POINTS, _SEARCH_AXES = 5000, 12
 
@@ -23,10 +24,7 @@ def kmeans(points: Array, n_clusters: int, seed: int, restarts: int = 10) -> Arr
     require_count("seed", seed, 0)
     if n_clusters > len(points):
         raise SpectraError(f"Cannot make {n_clusters} clusters of {len(points)} spectra. Ask for fewer.")
-    size = max(_SEARCH_POINTS, 50 * n_clusters)
-    some = (
-        points[np.random.default_rng(seed).choice(len(points), size, replace=False)] if len(points) > size else points
-    )
+    some = at_most(points, max(_SEARCH_POINTS, 50 * n_clusters), seed)
     mean = some.mean(axis=0)
     centred = some - mean
     wide = len(some) < some.shape[1]

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.grid import Array, band_weights
 from ..core.messages import SpectraError, quiet_imports
 from ..core.parallel import serial_blas
+from ..core.sampling import at_most
 from .model import Model, least_squares_weights
 
 MOST_FITTED = 10_000  # Past this many spectra, the vectors are fitted to a seeded sample.
@@ -40,8 +41,7 @@ def fit_nmf(spectra: Array, grid: Array, count: int, seed: int) -> NonNegativeMo
     with quiet_imports():
         from sklearn.decomposition import non_negative_factorization
 
-    if len(spectra) > MOST_FITTED:
-        spectra = spectra[np.random.default_rng(seed).choice(len(spectra), MOST_FITTED, replace=False)]
+    spectra = at_most(spectra, MOST_FITTED, seed)
     widths = band_weights(grid)
     weighted = spectra * np.sqrt(widths)
     # It creeps on for ever with smooth spectra, long after the error has settled.

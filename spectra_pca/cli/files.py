@@ -49,7 +49,7 @@ def convert(source: o.Source, *, output: o.OutputFile, force: o.Force = False, r
     """
     require_writable(output, overwrite=force, inputs=source)
     saved = reading.saved(source)
-    if isinstance(saved, sp.Recovery):
+    if saved is not None and isinstance(saved, sp.Recovery):  # Plain spectra need not import recovery.
         raise sp.SpectraError(f"{source[0]} holds a recovery, which has no other format. Apply it with recover.")
     sp.save(saved or reading.open(source), output, overwrite=force)
     note(f"Wrote {output}")

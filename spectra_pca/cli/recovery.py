@@ -102,9 +102,9 @@ def compare_recoveries(
     reading: o.Reading,
 ) -> None:
     """Measure each method of recovery, and its error against the number of sensor channels."""
-    from ..reports.page import require_free
-
     if output:
+        from ..reports.page import require_free
+
         require_free(output, overwrite=force)
     spectra = reading.load(training)
     options: dict[str, Any] = {"noise": noise or 0, "seed": seed, **seeing.keywords()}

@@ -76,6 +76,16 @@ def weighted_matching(grid: Array, factors: Array, observer: Any) -> Array:
     return response_weights(grid, factors, tables.observer(observer or DEFAULT_OBSERVER)[1].T)
 
 
+def channel_weights(grid: Array, powers: Array, observer: Any, sensors: Any) -> tuple[list[str], Array]:
+    """Return the names and weights (channels, lights, bands) of a camera's sensors or else of an observer."""
+    if sensors is None:
+        return list("XYZ"), xyz_weights(grid, powers, observer)
+    if observer is not None:
+        raise SpectraError("Give sensors or an observer, not both.")
+    channels, sensitivities = on_fine_grid(sensors, beyond=0)
+    return channels, response_weights(grid, powers, sensitivities)
+
+
 def xyz_weights(grid: Array, powers: Array, observer: Any) -> Array:
     """Return weights (3, lights, bands) from reflectance to XYZ, with Y = 100 for the perfect white."""
     weights = weighted_matching(grid, powers, observer)

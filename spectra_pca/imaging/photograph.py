@@ -19,6 +19,7 @@ from ..colorimetry.tristimulus import decode_srgb, encode_srgb
 from ..core.files import resolved
 from ..core.grid import Array
 from ..core.messages import SpectraError, described
+from ..core.sampling import at_most
 from ..core.source import as_source
 from ..loaders.photos import read_photo
 
@@ -87,8 +88,7 @@ class PixelPCA:
 
     def sample(self, most: int) -> Array:
         """Return the values of up to `most` pixels, drawn with a fixed seed, shape (pixels, 3)."""
-        places = np.flatnonzero(self.opaque)
-        places = np.random.default_rng(0).choice(places, most, replace=False) if places.size > most else places
+        places = at_most(np.flatnonzero(self.opaque), most, seed=0)
         return _values(self.pixels[np.unravel_index(places, self.opaque.shape)], linear=self.linear)
 
     def displayed(self, values: Array) -> Array:

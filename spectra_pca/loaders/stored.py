@@ -53,8 +53,8 @@ def settled_lazily(
 
     def unscaled(values: Any, rows: slice) -> Array:
         part = read_lines(values, rows)[:, bands].astype(dtype, copy=False)
-        if missing is not None or np.fmin.reduce(part, axis=None) <= -9999:
-            part = np.where(markers(part, missing), np.nan, part)
+        if (marked := markers(part, missing)) is not None:
+            part = np.where(marked, np.nan, part)
         return part
 
     count = table.values.shape[0]

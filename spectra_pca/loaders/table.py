@@ -57,10 +57,17 @@ def settle_grid(table: Table, given: Any) -> tuple[Array, Any, list[str]]:
     return grid, order, notes
 
 
-def markers(values: Array, declared: float | None) -> Array:
-    """Mark the values that stand for no measurement: USGS's −1.23e34, the usual −9999, and the file's own."""
+def markers(values: Array, declared: float | None) -> Array | None:
+    """Mark the values that stand for no measurement: USGS's −1.23e34, the usual −9999, and the file's own.
+
+    Return None if there are none, which one quick pass shows for most files.
+    """
+    if declared is None and np.fmin.reduce(values, axis=None) > -9999:
+        return None
     marked: Array = (values < -1e30) | (values == -9999)
-    return marked if declared is None else marked | (values == declared)
+    if declared is not None:
+        marked |= values == declared
+    return marked if marked.any() else None
 
 
 def settle(table: Table, choices: Choices) -> pd.DataFrame:
@@ -71,8 +78,7 @@ def settle(table: Table, choices: Choices) -> pd.DataFrame:
     values = values.astype(np.float32 if values.dtype == np.float32 else float, copy=not values.flags.writeable)
     if not values.size:
         raise SpectraError("It has wavelengths but no spectra. Export it again.")
-    suspect = table.missing is not None or np.fmin.reduce(values, axis=None) <= -9999
-    if suspect and (marked := markers(values, table.missing)).any():
+    if (marked := markers(values, table.missing)) is not None:
         notes.append(f"{marked.sum():,} values of {values[marked][0]:g} mark no measurement, and are NaN.")
         values = np.where(marked, np.nan, values)
     if table.bad_bands is not None and table.bad_bands.any():

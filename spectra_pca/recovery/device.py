@@ -12,12 +12,10 @@ from ..colorimetry.tables import FINE
 from ..colorimetry.tristimulus import (
     DEFAULT_ILLUMINANT,
     XYZ_TO_SRGB,
+    channel_weights,
     decode_srgb,
     observer_name,
-    on_fine_grid,
     one_light,
-    response_weights,
-    xyz_weights,
 )
 from ..core.grid import Array
 from ..core.messages import SpectraError, listing, note, require_choice
@@ -41,14 +39,9 @@ class Device:
     def of(cls, grid: Array, kind: str, illuminant: Any, observer: Any, sensors: Any) -> "Device":
         if kind == "light" and illuminant is not None:
             raise SpectraError("These spectra are lights, which take no illuminant. Leave it out.")
-        if sensors is not None and observer is not None:
-            raise SpectraError("Give sensors or an observer, not both.")
         light, power = (None, np.ones(FINE.size)) if kind == "light" else one_light(illuminant)
-        if sensors is None:
-            channels, weights = list("XYZ"), xyz_weights(grid, power[None], observer)[:, 0]
-        else:
-            channels, sensitivities = on_fine_grid(sensors, beyond=0)
-            weights = response_weights(grid, power[None], sensitivities)[:, 0]
+        channels, by_light = channel_weights(grid, power[None], observer, sensors)
+        weights = by_light[:, 0]
         white = weights.sum(axis=1)
         if not (white > 0).all():
             raise SpectraError(f"Channel {channels[int(white.argmin())]!r} sees nothing of a white. Leave it out.")

@@ -79,10 +79,11 @@ def train_kernel(spectra: Array, problem: Problem, *, caution: float | None = No
         points = _features(seen, problem, polar=shape[0])
         length = _LENGTH * np.sqrt(points.var(axis=0).sum()) or 1.0
         values, axes = np.linalg.eigh(_kernel(points / length, points / length, shape[1]))
-        trials = []
-        for (linear, target), ridge in product(targets.items(), _RIDGES):
-            coefficients = axes @ (axes.T @ (target @ modes.T) / (values + ridge)[:, None])
-            misses = coefficients / (axes**2 @ (1 / (values + ridge)))[:, None]
+        rotated = {linear: axes.T @ (target @ modes.T) for linear, target in targets.items()}
+        squares, trials = axes**2, []
+        for (linear, target), ridge in product(rotated.items(), _RIDGES):
+            coefficients = axes @ (target / (values + ridge)[:, None])
+            misses = coefficients / (squares @ (1 / (values + ridge)))[:, None]
             left_out = corrected(_unlink(linked - misses @ modes, problem), seen, arrays["gain"], problem)
             trials.append((float(np.linalg.norm(left_out - some, axis=1).mean()), linear, ridge, coefficients))
         error, linear, ridge, coefficients = min(trials, key=lambda trial: trial[0])

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -101,10 +100,10 @@ class Cells:
         return cls(numbers, words, text, np.arange(1, rows + 1), np.full(rows, columns))
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[Any]], marks: str | None = None) -> "Cells":
+    def of(cls, rows: Sequence[Sequence[Any]], marks: str) -> "Cells":
         """Read rows of text, numbers and dates."""
         cells = cls.blank(len(rows), max(map(len, rows), default=0))
-        cells.fill(rows, marks or decimal_marks(chain.from_iterable(rows[:200]), None))
+        cells.fill(rows, marks)
         return cells
 
     def fill(self, rows: Iterable[Sequence[Any]], marks: str) -> None:
