@@ -97,6 +97,8 @@ class Model:
 
     def first(self, n: int) -> Self:
         """Return the model of the first `n` components."""
+        if n == self.vectors.shape[-2]:
+            return self
         kept: dict[str, Any] = {
             name: getattr(self, name)[tuple(slice(n if "component" in axis else None) for axis in axes)]
             for name, axes in self.axes.items()

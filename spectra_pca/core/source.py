@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
@@ -37,7 +37,7 @@ class Source:
     in_memory: bool = True
     distributed: bool = False
 
-    @property
+    @cached_property
     def precision(self) -> float:
         return precision_of(*self.dtypes())
 
