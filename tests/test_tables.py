@@ -175,6 +175,18 @@ def test_sheets():
         sp.load("two.xlsx")
 
 
+def test_an_ambiguous_comma_counts_only_on_the_sheet_that_is_read():
+    with pd.ExcelWriter("clear.xlsx") as clear, pd.ExcelWriter("unclear.xlsx") as unclear:
+        for book in (clear, unclear):
+            pd.DataFrame({"chips in all": ["1,269"]}).to_excel(book, sheet_name="Notes")
+        pd.DataFrame(VALUES, ["a", "b"], GRID).to_excel(clear, sheet_name="Data")
+        pd.DataFrame("1,234", ["a", "b"], GRID).to_excel(unclear, sheet_name="Data")
+    assert sp.load("clear.xlsx").to_numpy().tolist() == VALUES
+    with pytest.raises(sp.SpectraError, match="'Data': In '1,234'"):
+        sp.load("unclear.xlsx")
+    assert sp.load("unclear.xlsx", decimal=",").iloc[0, 0] == 1.234
+
+
 def test_an_old_workbook():
     assert sp.load(Path(__file__).parent / "files/two_spectra.xls").to_numpy().tolist() == VALUES
 

@@ -18,10 +18,11 @@ def load_colours(path: PathLike, choices: Choices) -> pd.DataFrame:
     with reading(path, "a table of colours"):
         file = File(resolved(path))
         if re.match(WORKBOOK, file.head):
-            filled = [cells for _, cells in sheets(file, choices) if np.isfinite(cells.numbers).sum() > 2]
+            filled = [sheet for sheet in sheets(file, choices) if np.isfinite(sheet.cells.numbers).sum() > 2]
             if len(filled) != 1:
                 raise SpectraError("Pass --sheet, to say which sheet holds the colours.")
-            cells = filled[0]
+            filled[0].require_clear()
+            cells = filled[0].cells
         else:
             cells = read_cells(decoded(file.data, choices.encoding), choices)[0]
         numeric = np.isfinite(cells.numbers)

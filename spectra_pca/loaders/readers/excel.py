@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from ...core.messages import SpectraError, listing, quiet_imports
@@ -16,8 +16,21 @@ from ..tabular.layout import NoTableError, find_table
 WORKBOOK = rb"PK\x03\x04|\xd0\xcf\x11\xe0"
 
 
-def sheets(file: File, choices: Choices) -> Iterator[tuple[str, Cells]]:
-    """Yield the name and cells of the sheet that was asked for, or else of each."""
+@dataclass(frozen=True)
+class Sheet:
+    """A sheet's cells. Doubt over its decimal mark counts only once it is chosen, since most are merely passed over."""
+
+    name: str
+    cells: Cells
+    doubt: SpectraError | None
+
+    def require_clear(self) -> None:
+        if self.doubt:
+            raise SpectraError(f"Sheet {self.name!r}: {self.doubt}")
+
+
+def sheets(file: File, choices: Choices) -> Iterator[Sheet]:
+    """Yield the sheet that was asked for, or else each."""
     with quiet_imports():
         from python_calamine import CalamineWorkbook
 
@@ -34,24 +47,32 @@ def sheets(file: File, choices: Choices) -> Iterator[tuple[str, Cells]]:
 
     for name in names:
         rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-        yield name, Cells.of(rows, decimal_marks(chain.from_iterable(rows[:200]), choices.decimal))
+        try:
+            marks, doubt = decimal_marks(chain.from_iterable(rows[:200]), choices.decimal), None
+        except SpectraError as error:
+            marks, doubt = ",", error
+        yield Sheet(name, Cells.of(rows, marks), doubt)
 
 
 def read_workbook(file: File, choices: Choices) -> Table:
     """Read the sheet that was asked for, or else the only one that holds spectra."""
-    found: dict[str, Table | SpectraError] = {}
-    for name, cells in sheets(file, choices):
-        try:
-            found[name] = find_table(cells, choices)
-        except SpectraError as error:
-            found[name] = error
-    likely = [name for name, one in found.items() if not isinstance(one, NoTableError)] or list(found)[:1]
+    found = [(sheet, _attempt(sheet, choices)) for sheet in sheets(file, choices)]
+    likely = [(sheet, one) for sheet, one in found if not isinstance(one, NoTableError)] or found[:1]
     if len(likely) > 1:
-        raise SpectraError(f"Several sheets hold spectra. Pass sheet= (--sheet), one of {listing(likely)}.")
-    table = found[likely[0]]
+        names = listing(sheet.name for sheet, _ in likely)
+        raise SpectraError(f"Several sheets hold spectra. Pass sheet= (--sheet), one of {names}.")
+    ((sheet, table),) = likely
+    sheet.require_clear()
     if isinstance(table, SpectraError):
-        raise SpectraError(f"Sheet {likely[0]!r}: {table}")
-    return replace(table, attrs={"layout": f"sheet {likely[0]!r}; {table.attrs['layout']}"})
+        raise SpectraError(f"Sheet {sheet.name!r}: {table}")
+    return replace(table, attrs={"layout": f"sheet {sheet.name!r}; {table.attrs['layout']}"})
+
+
+def _attempt(sheet: Sheet, choices: Choices) -> Table | SpectraError:
+    try:
+        return find_table(sheet.cells, choices)
+    except SpectraError as error:
+        return error
 
 
 def _require_modest(file: File) -> None:
