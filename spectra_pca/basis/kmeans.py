@@ -8,6 +8,7 @@ from ..core.grid import Array
 from ..core.messages import SpectraError, quiet_imports, require_count
 from ..core.parallel import serial_blas
 from ..core.sampling import at_most
+from .pca import leading_directions
 
 _SEARCH_POINTS, _SEARCH_AXES = 5000, 12
 
@@ -27,10 +28,9 @@ def kmeans(points: Array, n_clusters: int, seed: int, restarts: int = 10) -> Arr
     some = at_most(points, max(_SEARCH_POINTS, 50 * n_clusters), seed)
     mean = some.mean(axis=0)
     centred = some - mean
-    wide = len(some) < some.shape[1]
     # Too few distinct points are refused below. Idle BLAS threads would spin against scikit-learn's own.
     with warnings.catch_warnings(action="ignore"), serial_blas():
-        axes = np.linalg.svd(centred if wide else centred.T @ centred, full_matrices=False)[2][:_SEARCH_AXES]
+        axes = leading_directions(centred, _SEARCH_AXES)
         search = KMeans(n_clusters, n_init=restarts, random_state=seed).fit(centred @ axes.T)
         start = mean + search.cluster_centers_ @ axes
         labels = KMeans(n_clusters, init=start, n_init=1, tol=0, max_iter=10_000).fit_predict(points)

@@ -39,6 +39,13 @@ def principal_axes(moments: Moments, root: Array, most: int, noise: float) -> tu
     return squares, signs * vectors, signs * weights
 
 
+def leading_directions(rows: Array, count: int) -> Array:
+    """Return the first `count` right singular vectors, for uses that need neither their rank nor their signs."""
+    smaller = rows if len(rows) < rows.shape[1] else rows.T @ rows
+    directions: Array = np.linalg.svd(smaller, full_matrices=False)[2][:count]
+    return directions
+
+
 def peak_signs(vectors: Array) -> Array:
     """Return the sign of each vector's largest element; in a tie the first, so that rounding cannot flip it."""
     size = np.abs(vectors)

@@ -46,6 +46,11 @@ def numbers(text: str, form: str) -> tuple[float, ...]:
     return values
 
 
+def span(text: str | None) -> tuple[float, ...] | None:
+    """Read the value of --range."""
+    return numbers(text, "START:END[:STEP]") if text else None
+
+
 def given(group: Any) -> dict[str, Any]:
     """Return a group's options that were set, so that Python's defaults stand for the rest."""
     return {name: value for name, value in vars(group).items() if value not in (None, [])}
@@ -120,7 +125,7 @@ class Preparing:
         elif self.normalise:
             options["normalise"] = self.normalise.lower()
         if self.wavelength_range:
-            options["wavelength_range"] = numbers(self.wavelength_range, "START:END[:STEP]")
+            options["wavelength_range"] = span(self.wavelength_range)
         return options
 
 

@@ -73,7 +73,7 @@ def recover(
         raise sp.SpectraError("--save and --output name the same file. Give each its own.")
     responses, reading_options = _responses(colours, space, white, reading)
     given = {"method": method, "caution": caution, "n_components": components, "noise": noise, **seeing.keywords()}
-    given["wavelength_range"] = o.numbers(wavelength_range, "START:END[:STEP]") if wavelength_range else None
+    given["wavelength_range"] = o.span(wavelength_range)
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     trained = reading.saved(training) or reading.load(training)
     if not isinstance(trained, sp.Recovery):
@@ -109,7 +109,7 @@ def compare_recoveries(
     spectra = reading.load(training)
     options: dict[str, Any] = {"noise": noise or 0, "seed": seed, **seeing.keywords()}
     options["test"] = sp.load(test, kind=spectra.attrs.get("kind")) if test else None
-    options["wavelength_range"] = o.numbers(wavelength_range, "START:END[:STEP]") if wavelength_range else None
+    options["wavelength_range"] = o.span(wavelength_range)
     methods = sp.compare_recoveries(spectra, **options)
     options.pop("observer", None)
     channels = sp.sensor_curve(spectra, **options)

@@ -55,7 +55,16 @@ def lights(illuminant: Any) -> tuple[list[str], Array]:
     return [name for names, _ in parts for name in names], np.concatenate([powers for _, powers in parts])
 
 
-def one_light(illuminant: Any) -> tuple[str, Array]:
+def require_unlit(illuminant: Any) -> None:
+    if illuminant is not None:
+        raise SpectraError("These spectra are lights, which take no illuminant. Leave it out.")
+
+
+def one_light(illuminant: Any, kind: str | None) -> tuple[str | None, Array]:
+    """Return the name and power of what shines on spectra of this kind. A light has no name, and a power of 1."""
+    if kind == "light":
+        require_unlit(illuminant)
+        return None, np.ones(FINE.size)
     names, powers = lights(illuminant)
     if len(names) > 1:
         raise SpectraError(f"Give one illuminant here, not {len(names)}.")
@@ -137,9 +146,7 @@ def to_xyz(
     kind = kind_of(kind, source.attrs)
     if kind is None and illuminant is None:
         raise SpectraError(NEEDS_KIND)
-    if kind == "light" and illuminant is not None:
-        raise SpectraError("These spectra are lights, which take no illuminant. Leave it out.")
-    name, power = (None, np.ones(FINE.size)) if kind == "light" else one_light(illuminant)
+    name, power = one_light(illuminant, kind)
     weights = xyz_weights(source.grid, power[None], observer)[:, 0]
     used = visible_bands(weights)
 

@@ -10,7 +10,7 @@ from ..core.messages import BadSpectrumError, SpectraError
 from . import tables
 from .cielab import delta_e, lab
 from .quadrature import why_no_colour
-from .tristimulus import NEEDS_KIND, lights, observer_name, weighted_matching, xyz_weights
+from .tristimulus import NEEDS_KIND, lights, observer_name, require_unlit, weighted_matching, xyz_weights
 
 _BRIGHTEST = 8  # times a perfect white; glints in a cube reach a few
 
@@ -75,8 +75,7 @@ def viewing(grid: Array, kind: str | None, illuminant: Any, observer: Any) -> Vi
         return None
     conditions = {"observer": observer_name(observer)}
     if kind == "light":
-        if illuminant is not None:
-            raise SpectraError("These spectra are lights, which take no illuminant. Leave it out.")
+        require_unlit(illuminant)
         surfaces = np.vstack([np.ones(tables.FINE.size), checker_on_fine_grid()])
         return Viewing(kind, weighted_matching(grid, surfaces, observer), conditions)
     names, powers = lights(illuminant)

@@ -36,7 +36,7 @@ def compress(cube: Cube, basis: Basis | str, path: PathLike, *, overwrite: bool 
     True
     """
     basis, source = as_basis(basis), cube.as_source()
-    record = basis.to_record()
+    record = replace(basis, _scores=None).to_record()
     inputs = (*record.inputs, *cube.attrs.get("files", ()))
     require_writable(path, overwrite=overwrite, inputs=inputs)
     model, prepare = basis.model, Preparation(source.grid, basis.wavelengths, basis.provenance.normalise)
@@ -66,7 +66,7 @@ def compress(cube: Cube, basis: Basis | str, path: PathLike, *, overwrite: bool 
     if basis.provenance.normalise:
         arrays["pixel_level"] = (("row", "column"), cube.image(table[:, count]))
     extra = hdf5.Record({"content": "cube scores", "kind": cube.attrs.get("kind"), **figures}, arrays, inputs)
-    hdf5.write(path, replace(basis, _scores=None).to_record() | extra, overwrite=overwrite)
+    hdf5.write(path, record | extra, overwrite=overwrite)
     own_bytes = np.prod(cube.values.shape) * cube.attrs.get("item_size", cube.values.dtype.itemsize)
     return {"size_ratio": float(own_bytes / resolved(path).stat().st_size), **figures}
 

@@ -18,7 +18,7 @@ from .collection import expand_all, file_names, joined, names_files
 from .objects import read_object
 from .readers import read_file
 from .request import Choices, File, require_values
-from .scales import rescaled, scale_of
+from .scales import division_note, rescaled, scale_of
 from .stored import as_cube
 from .table import settle
 
@@ -149,9 +149,7 @@ def _many_files(paths: Sequence[Path], choices: Choices) -> pd.DataFrame:
     notes = []
     if open_ and not choices.scale:
         scale = scale_of(joined([frames[at] for at in open_], [labels[at] for at in open_]))
-        notes = [f"Values were divided by {scale:g}, since they look like percent; scale= overrides that."] * (
-            scale != 1
-        )
+        notes = [division_note(scale, declared=False)] if scale != 1 else []
         for at in open_:
             frames[at] = rescaled(frames[at], scale)
             frames[at].attrs["scale"] = 1

@@ -33,6 +33,11 @@ def scale_of(spectra: pd.DataFrame) -> float:
     return 100
 
 
+def division_note(scale: float, *, declared: bool) -> str:
+    why = "as the file declares" if declared else "since they look like percent; scale= overrides that"
+    return f"Values were divided by {scale:g}, {why}."
+
+
 def rescaled(spectra: pd.DataFrame, given: float | None) -> pd.DataFrame:
     """Divide by the scale that was given or, for reflectance, by the one declared or else inferred."""
     if spectra.attrs.pop("rescaled", False):
@@ -43,8 +48,7 @@ def rescaled(spectra: pd.DataFrame, given: float | None) -> pd.DataFrame:
     if scale != 1:
         spectra = spectra / scale
         spectra.attrs["divided_by"] = scale
-        why = "as the file declares" if declared else "since they look like percent; scale= overrides that"
-        notes = notes if given else [*notes, f"Values were divided by {scale:g}, {why}."]
+        notes = notes if given else [*notes, division_note(scale, declared=bool(declared))]
     if reflectance:
         spectra.attrs["units"] = "fraction"
     elif not given and declared not in (None, 1) and "kind" not in spectra.attrs:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ..colorimetry.cielab import delta_e, lab, lab_to_ratios
-from ..colorimetry.tables import FINE
 from ..colorimetry.tristimulus import (
     DEFAULT_ILLUMINANT,
     XYZ_TO_SRGB,
@@ -37,9 +36,7 @@ class Device:
 
     @classmethod
     def of(cls, grid: Array, kind: str, illuminant: Any, observer: Any, sensors: Any) -> "Device":
-        if kind == "light" and illuminant is not None:
-            raise SpectraError("These spectra are lights, which take no illuminant. Leave it out.")
-        light, power = (None, np.ones(FINE.size)) if kind == "light" else one_light(illuminant)
+        light, power = one_light(illuminant, kind)
         channels, by_light = channel_weights(grid, power[None], observer, sensors)
         weights = by_light[:, 0]
         white = weights.sum(axis=1)

@@ -100,7 +100,7 @@ class Recovery:
         result = np.empty((len(relative), self.wavelengths.size))
 
         def block(rows: slice) -> None:
-            levels = _levels(relative[rows], problem)
+            levels = problem.levels(relative[rows])
             # A light of no power has any shape, and one of negative power has none.
             wanted = np.where(levels > 0, relative[rows] / np.where(levels > 0, levels, 1), 1)
             spectra = estimate(self.arrays, wanted, problem)
@@ -138,11 +138,6 @@ class Recovery:
 
 def _problem(grid: Array, device: Device, about: dict[str, Any]) -> Problem:
     return Problem(grid, device.matrix, about["noise"], about["kind"] == "reflectance", bool(device.observer))
-
-
-def _levels(relative: Array, problem: Problem) -> Array:
-    """Return what each spectrum is divided by: a light's level says nothing of its shape."""
-    return np.ones((len(relative), 1)) if problem.surfaces else relative.mean(axis=1, keepdims=True)
 
 
 def fit_recovery(
@@ -217,7 +212,7 @@ def fit_recovery(
     about |= {"n_samples": len(spectra), "source": plan.about.source, "citation": plan.about.citation}
 
     problem = _problem(plan.grid, device, about)
-    levels = _levels(spectra @ device.matrix.T, problem)
+    levels = problem.levels(spectra @ device.matrix.T)
     if not (levels > 0).all():
         raise SpectraError(f"Training spectrum {int(levels.argmin())} gives no response. Drop it.")
     spectra = spectra / levels

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..basis.kmeans import kmeans
+from ..basis.pca import leading_directions
 from ..colorimetry.cielab import lab
 from ..core.grid import Array, band_weights
 from ..core.messages import quiet_imports
@@ -32,6 +33,10 @@ class Problem:
     noise: float
     surfaces: bool
     tristimulus: bool
+
+    def levels(self, responses: Array) -> Array:
+        """Return what each spectrum is divided by: a light's level says nothing of its shape."""
+        return np.ones((len(responses), 1)) if self.surfaces else responses.mean(axis=1, keepdims=True)
 
     def appearance(self, responses: Array) -> Array:
         """Return CIELAB or, for a camera, lightness and opponent signals built the same way."""
@@ -69,9 +74,7 @@ def train_basis(spectra: Array, problem: Problem, *, n_components: int | None = 
     # A light's level takes up one channel.
     count = n_components or max(len(problem.matrix) - (not problem.surfaces), 1)
     weighted = (spectra - mean) * root
-    axes = np.linalg.svd(weighted if len(spectra) < root.size else weighted.T @ weighted, full_matrices=False)[2][
-        :count
-    ]
+    axes = leading_directions(weighted, count)
     return {"mean": mean, "gain": gain(weighted @ axes.T @ (axes / root), problem)}
 
 
