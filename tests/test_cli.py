@@ -108,8 +108,13 @@ assert blas.items() <= blas_after.items()
     assert done.returncode == 0, done.stderr
 
 
-def test_a_report_advises_against_noisy_ends(chips):
+@pytest.mark.parametrize("noise", [0.2, 30])
+def test_a_report_advises_against_noisy_ends(chips, noise):
     noisy = chips.copy()
-    noisy.iloc[:, :4] = np.random.default_rng(0).normal(0, 30, (99, 4))
-    assert "--range 400:780" in analyse(noisy, folds=0).notes[0]
-    assert not analyse(chips, folds=0).notes
+    noisy.iloc[:, :4] += np.random.default_rng(0).normal(0, noise, (99, 4))
+    assert "--range 405:780" in analyse(noisy, folds=0).notes[0]
+
+
+@pytest.mark.parametrize("name", ["cie2017", "rawtoaces", "daylight"])
+def test_sharp_features_are_not_called_noise(name):
+    assert not any("Noise" in note for note in analyse(name, folds=0).notes)

@@ -32,6 +32,19 @@ def test_xyz_on_other_grids(chips, grid):
     assert_allclose(white.iloc[0], [95.047, 100, 108.883], atol=0.005)
 
 
+@pytest.mark.parametrize("grid", [np.geomspace(381, 779, 1200), np.arange(382, 780, 5), np.arange(383, 780, 10)])
+def test_a_grid_cut_to_the_visible_range_still_has_colour(chips, grid):
+    measured = sp.resample(chips, grid)
+    assert_allclose(sp.to_xyz(measured.loc[:, 400:700]), sp.to_xyz(chips), atol=0.5)
+    assert "delta_e_mean" in sp.error_curve(measured, 3, wavelength_range=(400, 700))
+
+
+@pytest.mark.parametrize("grid", [range(405, 701, 5), range(400, 691, 10), range(410, 711, 20), [550]])
+def test_a_grid_that_lacks_a_visible_band_has_no_colour(chips, grid):
+    with pytest.raises(sp.SpectraError, match="400–700"):
+        sp.to_xyz(sp.resample(chips, grid))
+
+
 def test_a_measured_light_serves_as_illuminant(chips, colour):
     lamp = colour.SDS_ILLUMINANTS["A"]
     for given_as in (lamp, lamp.to_series(), lamp.to_series().to_frame().T):

@@ -43,9 +43,7 @@ def log_scale(ax: Axes) -> None:
     steps = range(1, 10) if high < 4 * low else (1, 2, 5) if high < 500 * low else (1,)
     ax.yaxis.set_major_locator(LogLocator(subs=steps))
     ax.yaxis.set_minor_locator(NullLocator())
-    ax.yaxis.set_major_formatter(
-        lambda value, _: f"{value:.8f}".rstrip("0").rstrip(".") if value > 9e-7 else f"{value:g}"
-    )
+    ax.yaxis.set_major_formatter("{x:g}" if low < 1e-7 else lambda value, _: f"{value:.7f}".rstrip("0").rstrip("."))
 
 
 def series(index: int) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..basis.fitting import gather, solve
 from ..basis.front import Basis
@@ -30,6 +31,7 @@ TARGETS = {
     "delta_e_p95<1": "keep 95 % of the spectra within ΔE00 1",
     "delta_e_max<1": "keep every spectrum within ΔE00 1",
 }
+_NOISE_THAT_MATTERS = 0.005  # of the variance: about what the fourth component of reflectances holds
 
 
 @dataclass(frozen=True)
@@ -145,16 +147,19 @@ def analyse(
 def _noisy_ends(plan: Plan) -> list[str]:
     """Advise a range where the ends of a spectrometer's export are noise that would take over the fit."""
     values = plan.source.blocks[0].apply(lambda block: plan.prepare(block[:500]))
-    spread = values.var(axis=0)
-    # White noise has six times its variance in its second differences; a smooth spectrum has almost none.
-    rough = np.pad(np.diff(values, 2, axis=1).var(axis=0), 1, "edge") if plan.grid.size > 20 else 0
-    noisy = np.flatnonzero((rough > 3 * spread) & (spread > 10 * np.median(spread)))
-    if spread[noisy].sum() <= 0.05 * spread.sum():
+    if plan.grid.size <= 20:
         return []
-    edges = np.concatenate([[-1], noisy, [plan.grid.size]])
-    widest = int(np.diff(edges).argmax())
-    start, end = np.ceil(plan.grid[edges[widest] + 1]), np.floor(plan.grid[edges[widest + 1] - 1])
+    # White noise has six times its variance in its second differences; a smooth spectrum has almost none.
+    noise = np.pad(np.diff(values, 2, axis=1).var(axis=0), 1, "edge") / 6
+    # A running median passes over a lamp's lines, which are rough too.
+    level = np.median(sliding_window_view(np.pad(noise, 5, "edge"), 11), axis=1)
+    quiet = np.flatnonzero(level <= 100 * np.median(level))
+    first, last = quiet[0], quiet[-1]
+    share = (noise[:first].sum() + noise[last + 1 :].sum()) / values.var(axis=0).sum()
+    if not share > _NOISE_THAT_MATTERS:
+        return []
+    start, end = np.ceil(plan.grid[first]), np.floor(plan.grid[last])
     return [
-        f"Noise outside {start:g}–{end:g} nm makes up {100 * spread[noisy].sum() / spread.sum():.0f} % of the "
-        f"variance, and takes components of its own. Try --range {start:g}:{end:g} or narrower."
+        f"Noise outside {start:g}–{end:g} nm makes up about {100 * min(share, 1):.0f} % of the variance, and takes "
+        f"components of its own. Try --range {start:g}:{end:g} or narrower."
     ]
