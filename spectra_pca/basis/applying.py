@@ -1,11 +1,33 @@
-"""Applying a model to a block of spectra in their own units."""
+"""Applying a model to spectra in their own units."""
 
 import numpy as np
 
 from ..core.grid import Array
-from ..core.messages import BadSpectrumError
+from ..core.messages import BadSpectrumError, SpectraError
+from ..core.source import Source
+from ..loaders.scales import FRACTION_AT_MOST
 from .model import Model
 from .preparation import Preparation
+from .provenance import Provenance
+
+
+def require_same_scale(source: Source, model: Model, about: Provenance) -> None:
+    """Refuse percent beside fractions, which is what a file read once with a kind and once without gives."""
+    kind = source.attrs.get("kind")
+    if about.normalise or not about.centre or {kind, about.kind} != {"reflectance", None}:
+        return
+    if kind and np.median(model.mean) > FRACTION_AT_MOST:
+        raise SpectraError(
+            "The spectra are fractions, and the basis seems to be in percent. Fit it to spectra loaded with "
+            "kind='reflectance' (--kind), or load these without."
+        )
+    if not kind and "files" in source.attrs and np.median(model.mean) <= FRACTION_AT_MOST:
+        high, measured = source.blocks[0].apply(lambda block: np.array([block > FRACTION_AT_MOST, block == block]))
+        if high.sum() > measured.sum() / 2:
+            raise SpectraError(
+                "The basis is in fractions, and the spectra seem to be in percent. Load them with "
+                "kind='reflectance' (--kind)."
+            )
 
 
 def whole(values: Array, prepare: Preparation, model: Model) -> tuple[Array, Array | None]:

@@ -83,7 +83,7 @@ def recover(
     if keep:
         trained.save(keep, overwrite=force)
     print(trained)
-    note(f"Wrote {len(spectra):,} spectra to {output}")
+    note(f"Wrote {output}")
 
 
 @command

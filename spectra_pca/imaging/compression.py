@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..basis.applying import whole
+from ..basis.applying import require_same_scale, whole
 from ..basis.front import Basis
 from ..basis.loading import as_basis, from_record
 from ..basis.preparation import Preparation
@@ -36,6 +36,7 @@ def compress(cube: Cube, basis: Basis | str, path: PathLike, *, overwrite: bool 
     True
     """
     basis, source = as_basis(basis), cube.as_source()
+    require_same_scale(source, basis.model, basis.provenance)
     record = replace(basis, _scores=None).to_record()
     inputs = (*record.inputs, *cube.attrs.get("files", ()))
     require_writable(path, overwrite=overwrite, inputs=inputs)

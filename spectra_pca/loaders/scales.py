@@ -7,7 +7,7 @@ from ..core.grid import within
 from ..core.messages import SpectraError
 
 # A spectrum's level is its upper quartile, which noise at its ends does not move.
-_FRACTION_AT_MOST = 2.1  # Fluorescent and specular surfaces pass 1.
+FRACTION_AT_MOST = 2.1  # Fluorescent and specular surfaces pass 1.
 _PERCENT_AT_MOST = 150
 _REMEDY = "Pass scale= (--scale) with the value of a perfect white: 1, 100, 10000…"
 
@@ -15,11 +15,11 @@ _REMEDY = "Pass scale= (--scale) with the value of a perfect white: 1, 100, 1000
 def scale_of(spectra: pd.DataFrame) -> float:
     """Infer 1 or 100 from the values, or refuse."""
     values, visible = spectra.to_numpy(), within(spectra.columns.to_numpy(), 400, 700)
-    if not (values > _FRACTION_AT_MOST).any():
+    if not (values > FRACTION_AT_MOST).any():
         return 1
     ranked = np.sort(values[:, visible] if visible.sum() > 3 else values, axis=1)
     levels = ranked[np.arange(len(ranked)), np.isfinite(ranked).sum(axis=1) * 3 // 4]
-    high, low = levels > _FRACTION_AT_MOST, levels <= 1.1
+    high, low = levels > FRACTION_AT_MOST, levels <= 1.1
     if not high.any():
         return 1
     if np.quantile(levels[high], 0.9) > _PERCENT_AT_MOST:
