@@ -173,6 +173,16 @@ def test_convert_keeps_metadata(run, suffix):
     assert "is an input" in run("convert", "in.csv", "-o", "in.csv", "--force", fails=True)
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".cgats", ".mat", ".h5"])
+@pytest.mark.parametrize("names", [["x", "y"], pd.MultiIndex.from_tuples([(1, "a"), (1, "b")])])
+def test_renamed_samples_are_saved_without_their_old_metadata(suffix, names, caplog):
+    Path("in.csv").write_text("name,batch,400,410,420\na,old,1,2,3\nb,new,4,5,6\n")
+    renamed = sp.load("in.csv").set_axis(names)
+    sp.save(renamed, f"out{suffix}")
+    assert "'batch'" in caplog.text and "metadata" in renamed.attrs
+    assert sp.load(f"out{suffix}").to_numpy().tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
 def test_a_formula_stays_text_in_a_spreadsheet(chips):
     for name in ("a.csv", "a.xlsx"):
         sp.save(chips[:1].set_axis(["=1+1"]), name)

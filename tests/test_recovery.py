@@ -84,6 +84,9 @@ def test_cielab_and_other_scales(trained, chips, colour):
     expected = trained.recover(xyz)
     assert_allclose(trained.recover(pd.DataFrame(lab, columns=["L*", "a*", "b*"])), expected, atol=1e-7)
     assert_allclose(trained.recover(xyz[["Z", "X", "Y"]] / 100, white=1), expected, atol=1e-7)
+    with pytest.raises(sp.SpectraError, match="white=1"):
+        trained.recover(xyz / 100)
+    assert_allclose(sp.to_xyz(trained.recover(xyz / 100, white=100)), xyz / 100, atol=1e-4)
     with pytest.raises(sp.SpectraError, match="illuminant A, not D65"):
         trained.recover(sp.to_xyz(chips, illuminant="A"))
 

@@ -39,6 +39,8 @@ def metadata(spectra: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(dict(found), index=found.names)
     if table.index.equals(spectra.index):
         return table
-    if not (table.index.is_unique and spectra.index.isin(table.index).all()):
-        raise SpectraError("The samples' names no longer identify their metadata. Read it before selecting rows.")
+    if not (table.index.is_unique and spectra.index.to_flat_index().isin(table.index).all()):
+        raise SpectraError(
+            "The samples' names no longer identify their metadata. Read it before renaming or selecting rows."
+        )
     return table.reindex(spectra.index)

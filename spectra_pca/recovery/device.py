@@ -90,8 +90,12 @@ class Device:
             values = values / (
                 top * self.white / 100 if self.observer and white is not None and np.size(white) == 1 else top
             )
-            if self.observer and self.illuminant and white is None and len(values) > 3 and values.max() <= 0.011:
-                note("Every Y is about 1 or less, nearly black where white is 100. If white is 1, pass white=1.")
+            if self.observer and self.illuminant and white is None and 0 < values.max() <= 0.011:
+                doubt = "Every Y is about 1 or less, nearly black where white is 100. If white is 1, pass white=1"
+                # A few colours may well be blacks, but a whole table of them is likelier on the other scale.
+                if len(values) > 3:
+                    raise SpectraError(f"{doubt}; if they are blacks, white=100.")
+                note(f"{doubt}.")
         return pd.DataFrame(values, table.index, self.channels, copy=False)
 
     def _arranged(self, responses: Any, space: str | None) -> tuple[pd.DataFrame, str | None]:

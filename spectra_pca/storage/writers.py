@@ -63,6 +63,10 @@ def save(spectra: pd.DataFrame | Basis | Cube, path: PathLike, *, overwrite: boo
         return values if values.dtype == np.float32 and writer is _hdf5 else values.astype(float, copy=False)
 
     checked = spectra_frame(source.rows(block), source.grid, source.names, source.attrs)
+    try:
+        metadata(checked)
+    except SpectraError:
+        note(f"The samples' names have changed, so {listing(checked.attrs.pop('metadata'))} cannot be written too.")
     with atomic(path, overwrite=overwrite, inputs=source.attrs.get("files", ())) as scratch:
         writer(checked, scratch)
 
