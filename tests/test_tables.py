@@ -234,6 +234,12 @@ def test_frames_and_colour_objects(chips, colour):
     assert sp.load([lamp, colour.SDS_ILLUMINANTS["FL2"]]).index.tolist() == ["A", "FL2"]
 
 
+@pytest.mark.parametrize("names", [pd.MultiIndex.from_product([[1, 2], ["a", "b"]]), pd.date_range("2020", periods=4)])
+def test_a_frame_keeps_labels_of_any_type(chips, names):
+    frame = chips[:4].set_axis(names)
+    assert sp.load(frame).index.equals(names) and sp.load(frame.T).index.equals(names)
+
+
 def test_a_folder_of_files(chips):
     Path("set").mkdir()
     Path("set/.DS_Store").write_bytes(b"\0\1")

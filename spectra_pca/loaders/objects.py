@@ -48,7 +48,7 @@ def _from_frame(frame: pd.DataFrame, choices: Choices) -> Table:
     ours = {"wavelength": "across"}.get(str(frame.columns.name))
     table = find_table(cells, replace(choices, orientation=choices.orientation or ours))
     labels = frame.index if "across" in table.attrs["layout"] else frame.columns
-    same = len(labels) == len(table.values) and table.names in (None, labels.astype(str).tolist())
+    same = len(labels) == len(table.values) and table.names in (None, list(map(str, labels)))
     attrs = {str(key): value for key, value in frame.attrs.items() if key != "notes"}
     return replace(table, names=labels if same else table.names, kind=attrs.get("kind"), attrs=attrs)
 
