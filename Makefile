@@ -27,7 +27,7 @@ wheel: $(VENV)/.package
 oldest: $(BIN)/python
 	$(BIN)/python -m pip install -q uv
 	$(BIN)/uv venv -q --clear --python $(PYTHON) $(VENV)/oldest
-	$(BIN)/uv pip install -q --python $(VENV)/oldest --resolution lowest-direct -e '.[test]'
+	$(BIN)/uv pip install -q --python $(VENV)/oldest --resolution lowest-direct --only-binary :all: --no-binary spectra-pca -e '.[test]'
 	$(VENV)/oldest/bin/pytest -q -n auto
 
 benchmark: $(VENV)/.tools
