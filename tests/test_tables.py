@@ -179,6 +179,12 @@ def test_percent_never_meets_a_basis_in_fractions(chips, apply):
     assert_allclose(apply(sp.fit(chips, 3), read(chips.to_csv())), apply(sp.fit(chips, 3), chips), atol=1e-9)
 
 
+@pytest.mark.parametrize("header", ["#REF!,410,420,430", "400,410,#N/A,430"])
+def test_a_spreadsheet_error_for_a_wavelength_drops_no_band(header):
+    with pytest.raises(sp.SpectraError, match="for a wavelength"):
+        read(f"name,{header}\na,0.1,0.2,0.3,0.4\nb,0.5,0.6,0.7,0.8\n")
+
+
 def test_sheets():
     frame = pd.DataFrame(VALUES, ["a", "b"], GRID)
     with pd.ExcelWriter("one.xlsx") as one, pd.ExcelWriter("two.xlsx") as two:

@@ -13,7 +13,7 @@ from ...core.messages import SpectraError, listing
 from ..request import Choices
 from ..table import Table
 from .axis import HEADING, LABEL, NAME_HEADING, Axis, best_axis, choose
-from .cells import Cells, Texts, as_run
+from .cells import MISSING, Cells, Texts, as_run
 
 _TOP_ROWS = 1000  # A table starts within these.
 _NEAR_AXIS = 12  # Columns that describe the bands lie this close to the wavelengths.
@@ -201,7 +201,8 @@ class _Layout:
             unnamed = not cells.words[axis.line, place] and (place > axis.places[0] or bool(heading) or titled)
             thousands = re.fullmatch(r"\d[.,]\d{3}", heading)
             inside = axis.places[0] < place < axis.places[-1]
-            if not heading.startswith("#") and (inside or (beside and (near or unnamed or thousands))):
+            set_aside = heading.startswith("#") and heading.casefold() not in MISSING
+            if not set_aside and (inside or (beside and (near or unnamed or thousands))):
                 raise SpectraError(
                     f"The numbers in {self._where(None, place)} have {f'{heading!r}' if heading else 'nothing'} for a "
                     "wavelength. Label them as the others are, or remove them; commas may be splitting decimals."
