@@ -49,10 +49,12 @@ def colour_measures(view: Viewing, original: Array, rebuilt: Array, units: Array
 def direct_errors(original: Array, rebuilt: Array, units: Array | None, widths: Array, view: Viewing | None) -> Array:
     """Return the measures (measures, spectra) between two blocks on the normalised scale."""
     result = np.empty((len(measure_names(view)), len(original)))
-    scenes = view.weights.shape[1] if view else 1
+    scenes, root = view.weights.shape[1] if view else 1, np.sqrt(widths) if np.ptp(widths) else None
     for rows in slices(len(original), min(PAIRS // scenes, 4096)):
         x, y = original[rows].astype(float, copy=False), rebuilt[rows].astype(float, copy=False)
-        sums = [(a * b) @ widths for a, b in ((x - y, x - y), (x, x), (y, y), (x, y))]
+        u, v = (x, y) if root is None else (x * root, y * root)
+        gap = u - v
+        sums = [np.einsum("ij,ij->i", a, b) for a, b in ((gap, gap), (u, u), (v, v), (u, v))]
         result[:2, rows] = spectral_measures(sums[0], sums[1], sums[2], sums[3], widths.size)
         if view:
             seen, reseen = ((view.weights @ spectra.T)[:, :, None] for spectra in (x, y))
