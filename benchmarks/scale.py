@@ -1,5 +1,6 @@
 """Files larger than memory should be. This writes 7 GB to the temporary folder."""
 
+import os
 from functools import partial
 
 import dask.array as da
@@ -18,6 +19,7 @@ def archive(path, count):
         spectra = file.create_dataset("spectra", (count, 81), "f4")
         for start in range(0, count, 1_000_000):
             spectra[start : start + 1_000_000] = mixtures(munsell(), 1_000_000 + start // 10**6, "f4")[:1_000_000]
+    os.sync()  # Or else the system would still be writing while the first job is timed.
     return path
 
 
