@@ -113,6 +113,7 @@ def test_a_report_advises_against_noisy_ends(chips, noise):
     noisy = chips.copy()
     noisy.iloc[:, :4] += np.random.default_rng(0).normal(0, noise, (99, 4))
     assert "--range 405:780" in analyse(noisy, folds=0).notes[0]
+    assert not analyse(chips, folds=0).notes
 
 
 @pytest.mark.parametrize("name", ["cie2017", "rawtoaces", "daylight"])

@@ -11,7 +11,13 @@ from .preparation import Preparation
 from .provenance import Provenance
 
 
-def require_same_scale(source: Source, model: Model, about: Provenance) -> None:
+def preparation_for(source: Source, model: Model, about: Provenance) -> Preparation:
+    """Return what brings spectra to a fitted model's grid and normalisation, if they are on its scale."""
+    _require_same_scale(source, model, about)
+    return Preparation(source.grid, model.grid, about.normalise)
+
+
+def _require_same_scale(source: Source, model: Model, about: Provenance) -> None:
     """Refuse percent beside fractions, which is what a file read once with a kind and once without gives."""
     kind = source.attrs.get("kind")
     if about.normalise or not about.centre or {kind, about.kind} != {"reflectance", None}:
@@ -22,8 +28,8 @@ def require_same_scale(source: Source, model: Model, about: Provenance) -> None:
             "kind='reflectance' (--kind), or load these without."
         )
     if not kind and "files" in source.attrs and np.median(model.mean) <= FRACTION_AT_MOST:
-        high, measured = source.blocks[0].apply(lambda block: np.array([block > FRACTION_AT_MOST, block == block]))
-        if high.sum() > measured.sum() / 2:
+        first = source.blocks[0].apply(np.asarray)
+        if (first > FRACTION_AT_MOST).sum() > (~np.isnan(first)).sum() / 2:
             raise SpectraError(
                 "The basis is in fractions, and the spectra seem to be in percent. Load them with "
                 "kind='reflectance' (--kind)."

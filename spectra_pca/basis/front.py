@@ -16,7 +16,7 @@ from ..core.messages import SpectraError, described, listing, require_count
 from ..core.resampling import Resampler
 from ..core.source import Source
 from ..loaders.streams import source_of
-from .applying import approximated, require_same_scale, scored
+from .applying import approximated, preparation_for, scored
 from .bounds import as_bounds
 from .clustered import ClusteredModel
 from .model import GivenModel, Model
@@ -292,8 +292,7 @@ class Basis:
 
     def _take(self, spectra: Any, wavelengths: Any) -> tuple[Source, Preparation]:
         source = source_of(spectra, self.wavelengths if wavelengths is None else wavelengths)
-        require_same_scale(source, self.model, self.provenance)
-        return source, Preparation(source.grid, self.wavelengths, self.provenance.normalise)
+        return source, preparation_for(source, self.model, self.provenance)
 
     def _as_scores(self, scores: Any) -> pd.DataFrame:
         try:

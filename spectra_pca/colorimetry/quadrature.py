@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..core.grid import TOLERANCE, Array, describe, step_of, within
+from ..core.grid import TOLERANCE, Array, covers, describe, step_of, within
 from ..core.messages import SpectraError
 from ..core.resampling import Resampler
 from . import tables
@@ -17,8 +17,8 @@ _SLACK = (1, 10)  # nm
 def why_no_colour(grid: Array) -> str | None:
     """Say why a grid is too short for colorimetry, or return None."""
     # A grid that was cut to the visible range stops short of it by less than a band, unless a band lies on the edge.
-    slack = np.diff(grid)[[0, -1]].clip(*_SLACK) - TOLERANCE if grid.size > 1 else (0, 0)
-    if grid[0] - slack[0] < VISIBLE[0] and grid[-1] + slack[1] > VISIBLE[1]:
+    slack = np.diff(grid)[[0, -1]].clip(*_SLACK) - 2 * TOLERANCE if grid.size > 1 else (0, 0)
+    if covers(grid, VISIBLE[0] + slack[0], VISIBLE[1] - slack[1]):
         return None
     return f"Colour needs 400–700 nm, and these spectra span {describe(grid)}."
 

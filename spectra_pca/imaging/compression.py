@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..basis.applying import require_same_scale, whole
+from ..basis.applying import preparation_for, whole
 from ..basis.front import Basis
 from ..basis.loading import as_basis, from_record
-from ..basis.preparation import Preparation
 from ..colorimetry.viewing import viewing
 from ..core import hdf5
 from ..core.cube import Cube, Lazy
@@ -36,11 +35,10 @@ def compress(cube: Cube, basis: Basis | str, path: PathLike, *, overwrite: bool 
     True
     """
     basis, source = as_basis(basis), cube.as_source()
-    require_same_scale(source, basis.model, basis.provenance)
+    model, prepare = basis.model, preparation_for(source, basis.model, basis.provenance)
     record = replace(basis, _scores=None).to_record()
     inputs = (*record.inputs, *cube.attrs.get("files", ()))
     require_writable(path, overwrite=overwrite, inputs=inputs)
-    model, prepare = basis.model, Preparation(source.grid, basis.wavelengths, basis.provenance.normalise)
     view = viewing(
         basis.wavelengths, cube.attrs.get("kind") if cube.attrs.get("kind") == "reflectance" else None, None, None
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..basis.applying import require_same_scale
+from ..basis.applying import preparation_for
 from ..basis.fitting import gather, models, summarise
 from ..basis.front import Basis
 from ..basis.loading import as_basis
@@ -106,13 +106,13 @@ def _curve_of(
     if fitting := [name for name, value in others.items() if value is not None]:
         raise SpectraError(f"A given basis is measured as it is, so {listing(fitting)} cannot apply. Leave that out.")
     source = source_of(spectra, basis.wavelengths if wavelengths is None else wavelengths)
-    require_same_scale(source, basis.model, basis.provenance)
     grid = narrowed(basis.wavelengths, wavelength_range)
     require_cover(source.grid, grid, "The basis")
     kind = kind_of(kind, {"kind": basis.provenance.kind, **source.attrs})
     view = viewing(grid, kind, illuminant, observer)
-    prepare = Preparation(source.grid, grid, basis.provenance.normalise)
-    curve = tallied(source, measurer(source, prepare, view, [basis.resample(grid).model]), view, grid)
+    model = basis.resample(grid).model
+    prepare = preparation_for(source, model, basis.provenance)
+    curve = tallied(source, measurer(source, prepare, view, [model]), view, grid)
     curve.attrs.update(kind=kind, basis=basis.provenance.source or "given")
     return curve
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..basis.applying import approximated, require_same_scale
+from ..basis.applying import approximated, preparation_for
 from ..basis.front import Basis
 from ..basis.preparation import Preparation, as_normalise
 from ..colorimetry.viewing import Viewing, viewing
@@ -129,8 +129,7 @@ def errors(
 
         table = np.concatenate(list(in_threads(pair, list(zip(source.blocks, other.blocks, strict=True)))))
     else:
-        require_same_scale(source, approximation.model, approximation.provenance)
-        model, own = approximation.model, Preparation(source.grid, grid, approximation.provenance.normalise)
+        model, own = approximation.model, preparation_for(source, approximation.model, approximation.provenance)
         table = source.rows(lambda values: measure(values, approximated(values, own, model, None)))
     frame = pd.DataFrame(table, index=source.names, columns=measure_names(view), copy=False)
     frame.attrs.update(view.conditions if view else {})

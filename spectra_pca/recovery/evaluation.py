@@ -15,6 +15,7 @@ from ..core.resampling import resample
 from ..reconstruction.folds import Folds
 from ..reconstruction.measures import errors
 from .front import METHODS, Method, Recovery, fit_recovery
+from .linear import levels_of
 
 OTHER_LIGHTS = ["A", "FL2", "FL11", "LED-B3"]
 
@@ -97,7 +98,7 @@ def compare_recoveries(
 
 def _tried(recovery: Recovery, spectra: Array, rng: np.random.Generator) -> Array:
     responses = spectra @ recovery.device.matrix.T
-    levels = responses.mean(axis=1, keepdims=True) if recovery.about["kind"] == "light" else 1
+    levels = levels_of(responses, recovery.about["kind"])
     return recovery.spectra_for(responses + levels * recovery.about["noise"] * rng.standard_normal(responses.shape))
 
 

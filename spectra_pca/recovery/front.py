@@ -20,7 +20,7 @@ from ..core.resampling import Resampler
 from ..core.source import as_source
 from . import kernel, linear
 from .device import Device, Space
-from .linear import Arrays, Problem
+from .linear import Arrays, Problem, levels_of
 from .matching import matched
 
 Method = Literal["kernel", "basis", "wiener", "weighted", "clustered"]
@@ -100,7 +100,7 @@ class Recovery:
         result = np.empty((len(relative), self.wavelengths.size))
 
         def block(rows: slice) -> None:
-            levels = problem.levels(relative[rows])
+            levels = levels_of(relative[rows], about["kind"])
             # A light of no power has any shape, and one of negative power has none.
             wanted = np.where(levels > 0, relative[rows] / np.where(levels > 0, levels, 1), 1)
             spectra = estimate(self.arrays, wanted, problem)
@@ -212,7 +212,7 @@ def fit_recovery(
     about |= {"n_samples": len(spectra), "source": plan.about.source, "citation": plan.about.citation}
 
     problem = _problem(plan.grid, device, about)
-    levels = problem.levels(spectra @ device.matrix.T)
+    levels = levels_of(spectra @ device.matrix.T, about["kind"])
     if not (levels > 0).all():
         raise SpectraError(f"Training spectrum {int(levels.argmin())} gives no response. Drop it.")
     spectra = spectra / levels

@@ -34,10 +34,6 @@ class Problem:
     surfaces: bool
     tristimulus: bool
 
-    def levels(self, responses: Array) -> Array:
-        """Return what each spectrum is divided by: a light's level says nothing of its shape."""
-        return np.ones((len(responses), 1)) if self.surfaces else responses.mean(axis=1, keepdims=True)
-
     def appearance(self, responses: Array) -> Array:
         """Return CIELAB or, for a camera, lightness and opponent signals built the same way."""
         if self.tristimulus:
@@ -45,6 +41,11 @@ class Problem:
         roots = np.cbrt(responses.clip(0) + 0.002)
         level = roots.mean(axis=1, keepdims=True)
         return np.hstack([116 * level - 16, 300 * (roots - level)])
+
+
+def levels_of(responses: Array, kind: str) -> Array:
+    """Return what each spectrum is divided by: a light's level says nothing of its shape."""
+    return responses.mean(axis=1, keepdims=True) if kind == "light" else np.ones((len(responses), 1))
 
 
 def gain(deviations: Array, problem: Problem, weights: Array | None = None) -> Array:

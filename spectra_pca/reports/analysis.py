@@ -146,9 +146,9 @@ def analyse(
 
 def _noisy_ends(plan: Plan) -> list[str]:
     """Advise a range where the ends of a spectrometer's export are noise that would take over the fit."""
-    values = plan.source.blocks[0].apply(lambda block: plan.prepare(block[:500]))
     if plan.grid.size <= 20:
         return []
+    values = plan.source.blocks[0].apply(lambda block: plan.prepare(block[:500]))
     # White noise has six times its variance in its second differences; a smooth spectrum has almost none.
     noise = np.pad(np.diff(values, 2, axis=1).var(axis=0), 1, "edge") / 6
     # A running median passes over a lamp's lines, which are rough too.
