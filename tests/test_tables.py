@@ -169,6 +169,7 @@ def test_percent_is_inferred_despite_noise_and_refused_when_mixed(chips):
         sp.Basis.approximate,
         lambda basis, x: sp.errors(x, basis),
         lambda basis, x: sp.error_curve(x, basis=basis),
+        lambda basis, x: sp.compare_bases(x, {"own": basis})["rmse_mean"],
     ],
 )
 def test_percent_never_meets_a_basis_in_fractions(chips, apply):

@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from ..basis.applying import preparation_for
 from ..basis.front import Basis
 from ..basis.loading import as_basis
 from ..basis.plan import OWN_OPTIONS, Method
@@ -103,8 +104,9 @@ def compare_bases(
     shared = Preparation(source.grid, grid, normalise)
     curves = {}
     for name, basis in named.items():
-        own = Preparation(source.grid, grid, basis.provenance.normalise)
-        measure = partial(measurer(source, own, view, [basis.resample(grid).model]), rmse_scale=shared)
+        model = basis.resample(grid).model
+        own = preparation_for(source, model, basis.provenance)
+        measure = partial(measurer(source, own, view, [model]), rmse_scale=shared)
         curves[name] = (tallied(source, measure, view, grid), basis.provenance.extra_numbers)
     table = _ranked(curves, "basis")
     table.attrs.update(wavelengths=describe(grid), normalise=normalise)
