@@ -212,7 +212,7 @@ def fit_recovery(
     about |= {"n_samples": len(spectra), "source": plan.about.source, "citation": plan.about.citation}
 
     problem = _problem(plan.grid, device, about)
-    levels = levels_of(spectra @ device.matrix.T, about["kind"])
+    levels = levels_of(spectra @ device.matrix.T, known)
     if not (levels > 0).all():
         raise SpectraError(f"Training spectrum {int(levels.argmin())} gives no response. Drop it.")
     spectra = spectra / levels
